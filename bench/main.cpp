@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
+#include <random>
 #include <sstream>
 #include <string_view>
 
@@ -24,6 +25,17 @@ namespace {
 
 constexpr unsigned time_limit_seconds = 40;
 bool quick = false;
+
+struct entry {
+  std::string contender;
+  std::function<figures()> run;
+  length how_long;
+};
+
+std::map<std::string, std::vector<entry>>& rows() {
+  static std::map<std::string, std::vector<entry>> all;
+  return all;
+}
 
 int repetitions(length how_long) {
   if (how_long == length::brief) return quick ? 3 : 5;
@@ -100,6 +112,25 @@ void add_contenders() {
 #endif
 }
 
+// A row's contenders run back to back, in a new order each round, so that they meet the same machine.
+void register_rounds() {
+  std::mt19937 random(std::random_device{}());
+  for (int round = 0; round < repetitions(length::brief); ++round) {
+    for (auto& [row, entries] : rows()) {
+      std::ranges::shuffle(entries, random);
+      for (const entry& each : entries) {
+        if (round >= repetitions(each.how_long)) continue;
+        const auto body = [run = each.run](benchmark::State& state) {
+          while (state.KeepRunning()) run_isolated(state, run);
+        };
+        benchmark::RegisterBenchmark((row + "/" + each.contender).c_str(), body)
+            ->Iterations(1)
+            ->Unit(benchmark::kMillisecond);
+      }
+    }
+  }
+}
+
 void describe_build() {
   benchmark::AddCustomContext("workers", std::to_string(cpus()));
   benchmark::AddCustomContext("compiler", BENCH_COMPILER);
@@ -114,14 +145,7 @@ void describe_build() {
 
 void add(const std::string& row, const std::string& contender, std::function<figures()> run,
          length how_long) {
-  if (repetitions(how_long) == 0) return;
-  const auto body = [run = std::move(run)](benchmark::State& state) {
-    while (state.KeepRunning()) run_isolated(state, run);
-  };
-  benchmark::RegisterBenchmark((row + "/" + contender).c_str(), body)
-      ->Iterations(1)
-      ->Repetitions(repetitions(how_long))
-      ->Unit(benchmark::kMillisecond);
+  rows()[row].push_back({contender, std::move(run), how_long});
 }
 
 }  // namespace bench
@@ -134,6 +158,7 @@ int main(int argc, char** argv) try {
   bench::steps_for({});  // Calibrates here, so that every child has the same work to do.
   bench::describe_build();
   bench::add_contenders();
+  bench::register_rounds();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 } catch (const std::exception& error) {

@@ -4,7 +4,6 @@
 import json
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -27,12 +26,12 @@ class Results:
     failures: dict[str, str] = field(default_factory=dict)
     samples: dict[tuple[str, str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
 
-    def medians(self) -> dict[tuple[str, str], dict[str, float]]:
-        """Each contender's figure, by row and unit, with numbers in row names in rising order."""
-        table: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+    def by_row(self) -> dict[tuple[str, str], dict[str, list[float]]]:
+        """Each contender's figure in each round, by row and unit, with numbers in row names in rising order."""
+        table: dict[tuple[str, str], dict[str, list[float]]] = defaultdict(dict)
         for key in sorted(self.samples, key=lambda key: [natural_order(part) for part in key]):
             row, unit, contender = key
-            table[row, unit][contender] = statistics.median(self.samples[key])
+            table[row, unit][contender] = self.samples[key]
         return table
 
 
@@ -42,15 +41,13 @@ def natural_order(name: str) -> str:
 
 def run_benchmark(program: Path, pattern: str, quick: bool, results: Results) -> None:
     command = [str(program), f"--benchmark_filter={pattern}", "--benchmark_format=json"]
-    command += ["--benchmark_enable_random_interleaving=true", *(["--quick"] if quick else [])]
+    command += ["--quick"] if quick else []
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     if not output.strip():
         raise ValueError(f"no case matches {pattern!r}")
     report = json.loads(output)
     results.context.update(report["context"])
     for run in report["benchmarks"]:
-        if run["run_type"] != "iteration":
-            continue
         row, contender = run["name"].split("/")[:2]
         if "label" in run:
             results.failures[f"{row}/{contender}"] = run["label"]
@@ -88,9 +85,10 @@ def time_compiler(results: Results) -> None:
             results.samples["compile", "s", contender].append(time.monotonic() - start)
 
 
-def measure(program: Path, pattern: str, quick: bool) -> Results:
+def measure(program: Path, pattern: str, quick: bool, passes: int) -> Results:
     results = Results()
-    run_benchmark(program, pattern, quick, results)
+    for _ in range(passes):
+        run_benchmark(program, pattern, quick, results)
     run_jdk(pattern, results)
     if not quick and re.search(pattern, "compile/"):
         time_compiler(results)

@@ -32,8 +32,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("program", type=Path, metavar="BENCH_EXE", help="the built `bench` program")
     parser.add_argument("--filter", metavar="REGEX", help="run only the cases whose row/contender matches")
     parser.add_argument("--quick", action="store_true", help="repeat less, and leave out the longest rows")
+    parser.add_argument("--passes", type=int, default=1, metavar="N", help="measure N times as many rounds")
     parser.add_argument("--write-docs", action="store_true", help="put the figures in doc/performance.md")
     arguments = parser.parse_args()
+    if arguments.passes < 1:
+        parser.error(f"--passes must be at least 1, but is {arguments.passes}")
     if arguments.write_docs and (arguments.filter or arguments.quick):
         parser.error("--write-docs needs a full run, without --filter or --quick")
     return arguments
@@ -42,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     print("Measuring. All rows take up to 5 minutes, or 90 seconds with --quick.", file=sys.stderr)
-    results = measure(arguments.program.resolve(), arguments.filter or ".", arguments.quick)
+    results = measure(arguments.program.resolve(), arguments.filter or ".", arguments.quick, arguments.passes)
     lines = list(compare(results))
     print(hardware(results.context))
     print_table(HEADINGS, (line.cells() for line in lines))

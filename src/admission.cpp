@@ -149,12 +149,12 @@ void engine::redeem() noexcept {
 
 /// The three stages. False if the pool is full.
 bool engine::place(operation& task, bool threads_start) {
-  const bool may_start = threads_start && !paused_ && threads_ < limits_.max;
-  const bool thread_first = may_start && below_core();
+  const bool may_grow = threads_start && !paused_ && threads_ < limits_.max;
+  const bool thread_first = may_grow && below_core();
   if (!thread_first && tasks_->push(task, threads_start ? stage_two() : gate{limits_.capacity, !paused_}))
     return true;
-  if (may_start) start_thread(&task);
-  return may_start;
+  if (may_grow) start_thread(&task);
+  return may_grow;
 }
 
 gate engine::stage_two() const noexcept {

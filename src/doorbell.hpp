@@ -20,16 +20,15 @@ class alignas(apart) doorbell {
 
   /// Sets `ring` if the bell must be rung. The job may destroy the pool as soon as the queue's lock is
   /// released, so the ringer gets its own hold on the engine.
-  void check(std::shared_ptr<engine>& ring) const noexcept {
-    if (word_.load() == answerable) ring = hold();
+  BOOST_FORCEINLINE void check(std::shared_ptr<engine>& ring) const noexcept {
+    if (word_.load() == answerable) [[unlikely]]
+      hold(ring);
   }
 
-  [[nodiscard]] BOOST_NOINLINE std::shared_ptr<engine> hold() const noexcept {
-    return pool_.shared_from_this();
-  }
+  BOOST_NOINLINE void hold(std::shared_ptr<engine>& ring) const noexcept { ring = pool_.shared_from_this(); }
 
   [[nodiscard]] std::uint32_t searchers() const noexcept { return word_.load() / searcher; }
-  [[nodiscard]] bool would_answer() const noexcept { return (word_.load() & answerable) != 0; }
+
   [[nodiscard]] bool wants_ring() const noexcept { return word_.load() == answerable; }
 
   void add_searcher() noexcept { word_.fetch_add(searcher); }

@@ -43,7 +43,7 @@ engine::engine(thread_pool& pool, queue_choice queue, pool_options options, bool
       tasks_(make_queue(bell_, std::move(queue))),
       handlers_(make_queue(bell_, steals_ ? queue_choice(work_stealing_queue{}) : fifo_queue{})),
       bell_(*this),
-      sampler_(id_),
+      sampler_(id_, hooks_.histograms),
       errors_(hooks_),
       reactor_(pool, errors_),
       limits_(limits::of(hooks_, may_lack_threads)) {

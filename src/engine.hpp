@@ -205,10 +205,12 @@ class engine : public std::enable_shared_from_this<engine> {
   void work(worker& self);
   void run(worker& self, job& next);
   void begin(worker& self, const job& found) noexcept;
-  void run_caught(worker& self);
+  job* take_caught(worker& self) noexcept;
   void run_observed(worker& self, job& task);
   void run_other(worker& self, job& next);
+  void run_offspring(worker& self, bool tasks);
   job* find(worker& self) noexcept;
+  bool may_start(job& found) noexcept;
   job* take(worker& self, bool paused) noexcept;
   job* attend(worker& self, std::uint32_t alerts) noexcept;
   bool must_leave(worker& self) noexcept;  // locked
@@ -223,6 +225,9 @@ class engine : public std::enable_shared_from_this<engine> {
   void wake(parker& bed) noexcept;  // locked
   void wake_sleeper() noexcept;     // locked
   void wake_all() noexcept;         // locked
+
+  // strands.cpp
+  void pace_strand(worker& self) noexcept;
 
   // threads.cpp
   void enlist(worker& added);                    // locked
@@ -263,10 +268,11 @@ class engine : public std::enable_shared_from_this<engine> {
   void flush_work(worker& self) noexcept;
   bool poll_reactor(worker& self) noexcept;
   void wait_at_reactor(time_point deadline) noexcept;
-  void leave_reactor() noexcept;                  // locked
-  void keep_reactor_watched() noexcept;           // locked
-  void check_reactor(time_point time) noexcept;   // locked
-  [[nodiscard]] bool unwatched() const noexcept;  // locked
+  void leave_reactor() noexcept;                          // locked
+  void monitor_leaves_reactor(time_point time) noexcept;  // locked
+  void keep_reactor_watched() noexcept;                   // locked
+  void check_reactor(time_point time) noexcept;           // locked
+  [[nodiscard]] bool unwatched() const noexcept;          // locked
 
   // monitor.cpp
   void summon_monitor() noexcept;  // locked
@@ -307,6 +313,7 @@ class engine : public std::enable_shared_from_this<engine> {
 
   // Read without the mutex, and seldom written.
   atomic<std::uint32_t> alerts_{0};
+  gauge<int> helpers_;  // how many more threads a backlog could set to work, within a limit
   atomic<run_state> state_{run_state::running};
   atomic<bool> monitor_missing_{false};  // it has a duty, and could not be started
 

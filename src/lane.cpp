@@ -15,7 +15,7 @@ void lane::append(job& added) noexcept {
 
 bool lane::offer_shared(job& added, std::shared_ptr<engine>& ring) {
   {
-    const std::lock_guard lock(in_.lock);
+    const spin_guard lock(in_.lock);
     const std::ptrdiff_t room = published().room;
     if (room == gate::closed) return false;
     if (static_cast<std::ptrdiff_t>(in_.pushed.get() - in_.popped_at_least) < room) {
@@ -52,19 +52,18 @@ bool lane::admit(job& added, gate through) {
   return true;
 }
 
-/// Two workers that share out very short jobs spend more on passing cache lines than one alone spends on the
-/// jobs. So the loser of a collision stays out for as long as the others keep up such a pace, within a limit.
-void lane::stand_by() noexcept {
-  constexpr std::chrono::nanoseconds short_job(150);
-  constexpr std::chrono::nanoseconds longest_look(8000);
-  constexpr int most_looks = 8;
-  std::chrono::nanoseconds look(500);
-  for (int looks = 0; looks < most_looks; ++looks, look = std::min(2 * look, longest_look)) {
-    const std::uint64_t before = out_.popped.get();
-    stand_aside(look);
-    if (out_.popped.get() - before < static_cast<std::uint64_t>(look / short_job)) break;
-  }
+BOOST_NOINLINE bool lane::stand_by(std::chrono::nanoseconds pace) noexcept {
+  const bool kept_up = stand_by_while_others_keep(pace, [this] { return out_.popped.get(); });
   out_.lock.lock();
+  return kept_up;
+}
+
+BOOST_NOINLINE void lane::try_standing_by() noexcept {
+  const std::optional<std::chrono::nanoseconds> pace = out_.turns.pace_to_beat(out_.popped.get());
+  if (!pace) return;
+  out_.lock.unlock();
+  const bool kept_up = stand_by(*pace);
+  out_.turns.restart(out_.popped.get(), kept_up ? pace : std::nullopt);
 }
 
 job* lane::pop_any(seat* /*own*/, bool& taker) noexcept {
@@ -74,7 +73,7 @@ job* lane::pop_any(seat* /*own*/, bool& taker) noexcept {
   job* taken = pop_outbox();
   if (taken == nullptr && mail_.get()) {
     {
-      const std::lock_guard inner(in_.lock);
+      const spin_guard inner(in_.lock);
       out_.outbox.splice(in_.inbox);
       stocked_.set(true);
       mail_.set(false);
@@ -127,7 +126,7 @@ void lane::sweep() noexcept {
 }
 
 bool lane::remove_taker() noexcept {
-  const std::lock_guard lock(out_.lock);
+  const spin_guard lock(out_.lock);
   const std::ptrdiff_t takers = out_.takers.fetch_sub(1) - 1;
   return strands_a_job(size(), takers);
 }

@@ -2,6 +2,7 @@
 // The first-in, first-out queue, and the base of the others that use locks.
 #pragma once
 
+#include "turns.hpp"
 #include "work_queue.hpp"
 
 namespace tidepool::detail {
@@ -34,7 +35,10 @@ class lane : public work_queue {
 
   /// Locks the outbox for a pop.
   void take_turn() noexcept {
-    if (!out_.lock.try_lock_at_once()) stand_by();
+    if (!out_.lock.try_lock_at_once())
+      stand_by(short_job);
+    else if (out_.turns.is_crowded())
+      try_standing_by();
   }
 
   /// `offer_shared` with an exact count.
@@ -65,15 +69,18 @@ class lane : public work_queue {
 
     job_list outbox;
     gauge<std::uint64_t> popped;
+
     std::ptrdiff_t tombstones = 0;
     atomic<std::ptrdiff_t> takers{0};  // only falls under the lock
+    turn_count turns;
   } out_;
 
  private:
   void append(job& added) noexcept;
   bool admit(job& added, gate through);
 
-  void stand_by() noexcept;
+  bool stand_by(std::chrono::nanoseconds pace) noexcept;
+  void try_standing_by() noexcept;
 };
 
 class lane::both_locks {
@@ -81,8 +88,8 @@ class lane::both_locks {
   explicit both_locks(lane& of) noexcept : out_(of.out_.lock), in_(of.in_.lock) {}
 
  private:
-  std::lock_guard<spin_lock> out_;
-  std::lock_guard<spin_lock> in_;
+  spin_guard out_;
+  spin_guard in_;
 };
 
 }  // namespace tidepool::detail

@@ -21,7 +21,8 @@ class lockfree_lane final : public work_queue {
       return false;
     }
     // Once the job is linked it may destroy the pool. Until then its reserved place keeps workers looking.
-    std::shared_ptr<engine> hold = bell_.hold();
+    std::shared_ptr<engine> hold;
+    bell_.hold(hold);
     link(added, &offered_);
     if (bell_.wants_ring()) ring = std::move(hold);
     return true;

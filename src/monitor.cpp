@@ -77,10 +77,7 @@ bool engine::monitor_step(time_point& idle_since) noexcept {
   {
     const section lock(*this);
     monitor_wakes_ = time_point::min();
-    if (watcher_ == &monitor_bed_) {
-      leave_reactor();
-      check_at_ = time;
-    }
+    if (watcher_ == &monitor_bed_) monitor_leaves_reactor(time);
     if (monitor_state_ == monitor_state::barred) return false;
     if (time >= stop_at_) halt(nullptr);
     if (adapting_ && time >= adapting_->since + hill_climber::period) adapt(time);

@@ -15,9 +15,7 @@ class ordered_queue final : public lane {
 
   bool offer_shared(job& added, std::shared_ptr<engine>& ring) override { return offer_exactly(added, ring); }
 
-  job* pop_any(seat* /*own*/, bool& taker) noexcept override {
-    return looks_empty() ? nullptr : take(&task_order::pop, taker);
-  }
+  job* pop_any(seat* /*own*/, bool& taker) noexcept override { return take(&task_order::pop, taker); }
 
   job* evict() noexcept override {
     bool taker = false;

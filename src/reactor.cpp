@@ -3,25 +3,28 @@
 
 namespace tidepool::detail {
 
-int reactor::drain(int most) noexcept {
+BOOST_FORCEINLINE int reactor::drain(int most) noexcept {
   int count = 0;
-  errors_.call([&] {
+  try {
     while (count < most && io_.poll_one() != 0) ++count;
-  });
+  } catch (...) {
+    errors_.report(std::current_exception());
+  }
   return count;
 }
 
-int reactor::poll(atomic<bool>& inside, bool all) noexcept {
+int reactor::poll(atomic<bool>& inside, int most) noexcept {
   if (barred_.load()) return 0;
   inside.store(true);
-  const int count = barred_.load() ? 0 : drain(all ? batch : 1);
-  inside.store(false);
+  const int count = barred_.load() ? 0 : drain(most);
+  // Release: pairs with the load in engine::wait_at_reactor.
+  inside.store(false, std::memory_order_release);
   return count;
 }
 
-void reactor::wait(time_point deadline) noexcept {
+void reactor::wait(time_point deadline, int most) noexcept {
   errors_.call([&] {
-    if ((deadline == never ? io_.run_one() : io_.run_one_for(time_left(deadline))) != 0) drain(batch);
+    if ((deadline == never ? io_.run_one() : io_.run_one_for(time_left(deadline))) != 0) drain(most - 1);
   });
 }
 

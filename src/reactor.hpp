@@ -17,12 +17,13 @@ class reactor {
   reactor(asio::io_context& io, error_sink& errors)
       : io_(io), keeps_waiting_(io.get_executor()), errors_(errors) {}
 
-  /// Runs one thing that is ready, or with `all` a batch, unless a thread waits. Returns how many. `inside`
-  /// is the caller's own flag, so that pollers write no common cache line.
-  int poll(atomic<bool>& inside, bool all) noexcept;
+  /// Runs up to `most` things that are ready, unless a thread waits. Returns how many. `inside` is the
+  /// caller's own flag, so that pollers write no common cache line.
+  int poll(atomic<bool>& inside, int most) noexcept;
 
-  /// Waits for I/O, `interrupt` or the deadline. Between `bar_pollers` and `leave`, once no poller is inside.
-  void wait(time_point deadline) noexcept;
+  /// Waits for I/O, `interrupt` or the deadline, and runs up to `most` things. Between `bar_pollers` and
+  /// `leave`, once no poller is inside.
+  void wait(time_point deadline, int most) noexcept;
 
   void bar_pollers() noexcept { barred_.store(true); }
 
@@ -35,8 +36,6 @@ class reactor {
   void close() noexcept { keeps_waiting_.reset(); }
 
  private:
-  static constexpr int batch = 32;
-
   int drain(int most) noexcept;
 
   asio::io_context& io_;

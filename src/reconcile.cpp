@@ -75,6 +75,7 @@ void engine::reconcile() noexcept {
 }
 
 void engine::publish() noexcept {
+  constexpr std::size_t most_helpers = 32;
   const bool stopped = state() >= run_state::stop;
   const bool may_grow = threads_ < limits_.max;
 
@@ -98,7 +99,9 @@ void engine::publish() noexcept {
   if (alerts_.load() != alerts) alerts_.store(alerts);
 
   const bool would_adapt = limits_.growth == growth::adaptive && !adapting_;
-  bell_.set_answerable(!sleepers_.empty() || (may_grow && (wants_thread() || crowded_ || would_adapt)));
+  const bool would_grow = may_grow && (wants_thread() || crowded_ || would_adapt);
+  bell_.set_answerable(!sleepers_.empty() || would_grow);
+  helpers_.update(static_cast<int>(std::min(sleepers_.size() + (would_grow ? 1 : 0), most_helpers)));
 }
 
 /// Whether a task starts a thread before it tries the queue.

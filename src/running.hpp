@@ -11,13 +11,13 @@ namespace tidepool::detail {
 /// Marks a worker, if there is one, as inside a task until its function has been destroyed.
 class engine::task_frame {
  public:
-  explicit task_frame(worker* self) noexcept : self_(self) {
+  BOOST_FORCEINLINE explicit task_frame(worker* self) noexcept : self_(self) {
     if (self == nullptr) return;
     was_in_task_ = std::exchange(self->in_task, true);
     ++self->open_tasks;
   }
 
-  ~task_frame() {
+  BOOST_FORCEINLINE ~task_frame() {
     if (self_ == nullptr) return;
     self_->in_task = was_in_task_;
     --self_->open_tasks;

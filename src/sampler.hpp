@@ -18,11 +18,12 @@ namespace tidepool::detail {
 /// last.
 class sampler {
  public:
-  explicit sampler(std::uint64_t pool_id) noexcept : id_(pool_id) {}
+  sampler(std::uint64_t pool_id, bool on) noexcept : id_(pool_id), slot_(pool_id % paces.size()), on_(on) {}
 
   /// A value for job::sample: the time and the weight, or 0.
-  std::uint64_t stamp() const noexcept {
-    pace& own = paces[id_ % paces.size()];
+  BOOST_FORCEINLINE std::uint64_t stamp() const noexcept {
+    if (!on_) return 0;
+    pace& own = paces[slot_];
     return own.pool == id_ && ++own.since < own.stride ? 0 : take(own);
   }
 
@@ -37,7 +38,7 @@ class sampler {
   static constexpr std::uint32_t longest_stride = 256;
   static constexpr std::uint64_t weights = 2 * longest_stride;
 
-  struct pace {
+  struct alignas(32) pace {
     std::uint64_t pool;
     std::uint32_t since;
     std::uint32_t stride;
@@ -64,6 +65,8 @@ class sampler {
   }
 
   const std::uint64_t id_;
+  const std::size_t slot_;
+  const bool on_;
 };
 
 /// The samples that one thread has taken.

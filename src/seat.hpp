@@ -7,7 +7,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 
 #include "spin_lock.hpp"
 
@@ -21,14 +20,14 @@ class alignas(apart) seat {
   seat(seat* before, atomic<std::size_t>& in_use) noexcept : in_use_(in_use), next(before) {}
 
   /// The owner's, before it pushes.
-  void count_in() noexcept {
+  BOOST_FORCEINLINE void count_in() noexcept {
     if (counted_) return;
     counted_ = true;
     in_use_.fetch_add(1);
   }
 
   /// The owner's, under `lock`. False if full.
-  bool push(job& added) noexcept {
+  BOOST_FORCEINLINE bool push(job& added) noexcept {
     const std::size_t size = size_.get();
     if (size == capacity) return false;
 
@@ -38,9 +37,9 @@ class alignas(apart) seat {
     return true;
   }
 
-  job* take_newest() noexcept {
+  BOOST_FORCEINLINE job* take_newest() noexcept {
     if (looks_empty()) return nullptr;
-    const std::lock_guard guard(lock);
+    const spin_guard guard(lock);
     const std::size_t size = size_.get();
     if (size == 0) return nullptr;
     size_.set(size - 1);
@@ -49,7 +48,7 @@ class alignas(apart) seat {
 
   job* take_oldest() noexcept {
     if (looks_empty()) return nullptr;
-    const std::lock_guard guard(lock);
+    const spin_guard guard(lock);
     if (looks_empty()) return nullptr;
     size_.subtract();
     job* oldest = at(0);
@@ -60,7 +59,7 @@ class alignas(apart) seat {
   /// Takes the job out if it is among the newest.
   bool take_back(const job& wanted) noexcept {
     constexpr std::size_t reach = 16;
-    const std::lock_guard guard(lock);
+    const spin_guard guard(lock);
     const std::size_t size = size_.get();
     for (std::size_t depth = 1; depth <= size && depth <= reach; ++depth) {
       if (at(size - depth) != &wanted) continue;
@@ -79,29 +78,21 @@ class alignas(apart) seat {
     }
   }
 
-  [[nodiscard]] bool looks_empty() const noexcept { return size_.get() == 0; }
+  [[nodiscard]] BOOST_FORCEINLINE bool looks_empty() const noexcept { return size_.get() == 0; }
 
   [[nodiscard]] std::size_t count() noexcept {
-    const std::lock_guard guard(lock);
+    const spin_guard guard(lock);
     return size_.get();
   }
 
-  // The owner's turns. On one in 64 it looks elsewhere first, so that no job starves behind its own.
-
-  /// Takes a turn. True if it is such a one.
-  bool looks_around() noexcept { return ++turn % 64 == 0; }
-
-  /// Lets a turn pass, unless it is such a one.
-  bool skip_turn() noexcept { return (turn + 1) % 64 == 0 || (++turn, false); }
-
   spin_lock lock;
-  unsigned turn = 0;
+  unsigned turn = 0;  // how often the owner has looked beyond it
   gauge<std::uint64_t> offered;
 
  private:
   static constexpr std::size_t capacity = 1024;
 
-  job*& at(std::size_t position) noexcept { return jobs_[(first_ + position) % capacity]; }
+  BOOST_FORCEINLINE job*& at(std::size_t position) noexcept { return jobs_[(first_ + position) % capacity]; }
 
   bool counted_ = false;  // the owner's
   gauge<std::size_t> size_;

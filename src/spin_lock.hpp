@@ -18,12 +18,14 @@ inline constexpr auto relaxed = std::memory_order_relaxed;
 /// Unlocking is one store: the lock may be destroyed by whoever takes it next.
 class spin_lock {
  public:
-  void lock() noexcept {
+  BOOST_FORCEINLINE void lock() noexcept {
     if (!try_lock_at_once()) wait();
   }
 
   // Acquire: pairs with the release in unlock().
-  bool try_lock_at_once() noexcept { return !held_.exchange(true, std::memory_order_acquire); }
+  BOOST_FORCEINLINE bool try_lock_at_once() noexcept {
+    return !held_.exchange(true, std::memory_order_acquire);
+  }
 
   bool try_lock() noexcept {
     // Relaxed: a hint that spares the line a write.
@@ -31,7 +33,7 @@ class spin_lock {
   }
 
   // Release: pairs with the acquire in try_lock_at_once().
-  void unlock() noexcept { held_.store(false, std::memory_order_release); }
+  BOOST_FORCEINLINE void unlock() noexcept { held_.store(false, std::memory_order_release); }
 
  private:
   BOOST_NOINLINE void wait() noexcept {
@@ -41,6 +43,20 @@ class spin_lock {
   }
 
   atomic<bool> held_{false};
+};
+
+/// A `std::lock_guard` that is always inlined, which GCC's limits deny that one in a unit as large as this
+/// library.
+class spin_guard {
+ public:
+  BOOST_FORCEINLINE explicit spin_guard(spin_lock& held) noexcept : held_(held) { held.lock(); }
+  BOOST_FORCEINLINE ~spin_guard() { held_.unlock(); }
+
+  spin_guard(const spin_guard&) = delete;
+  spin_guard& operator=(const spin_guard&) = delete;
+
+ private:
+  spin_lock& held_;
 };
 
 /// Looks until `found()` or the deadline, without sleeping. False at the deadline.
@@ -60,17 +76,17 @@ template <class T>
 class gauge {
  public:
   // Acquire: pairs with the release in set(), so a reader sees what the writer did before.
-  [[nodiscard]] T get() const noexcept { return value_.load(std::memory_order_acquire); }
+  [[nodiscard]] BOOST_FORCEINLINE T get() const noexcept { return value_.load(std::memory_order_acquire); }
 
   // Release: pairs with the acquire in get().
-  void set(T value) noexcept { value_.store(value, std::memory_order_release); }
+  BOOST_FORCEINLINE void set(T value) noexcept { value_.store(value, std::memory_order_release); }
 
   // Relaxed: the writer reads its own value, or that of the last holder of its lock.
-  void add(T amount = 1) noexcept { set(value_.load(relaxed) + amount); }
-  void subtract(T amount = 1) noexcept { set(value_.load(relaxed) - amount); }
+  BOOST_FORCEINLINE void add(T amount = 1) noexcept { set(value_.load(relaxed) + amount); }
+  BOOST_FORCEINLINE void subtract(T amount = 1) noexcept { set(value_.load(relaxed) - amount); }
 
   /// Leaves the readers' cache line alone if nothing changes.
-  void update(T value) noexcept {
+  BOOST_FORCEINLINE void update(T value) noexcept {
     if (get() != value) set(value);
   }
 

@@ -7,7 +7,7 @@ namespace {
 
 class stealing_queue final : public lane {
  public:
-  using lane::lane;
+  explicit stealing_queue(const doorbell& bell) noexcept : lane(bell, true) {}
 
   ~stealing_queue() override {
     for (seat* each = seats_.load(); each != nullptr;) delete std::exchange(each, each->next);
@@ -54,8 +54,8 @@ class stealing_queue final : public lane {
  private:
   /// The shared lane first. Rarely the oldest job of another seat or of its own goes before that.
   job* pop_any(seat* own, bool& taker) noexcept override {
-    constexpr unsigned rarely = 4096;
-    const unsigned turn = own != nullptr && !taker ? own->turn % rarely : 1;
+    constexpr unsigned rarely = 64;
+    const unsigned turn = own != nullptr && !taker ? ++own->turn % rarely : 1;
     job* taken = turn == 0 ? steal(own) : turn == rarely / 2 ? own->take_oldest() : nullptr;
     if (taken == nullptr) taken = lane::pop_any(nullptr, taker);
     if (taken == nullptr && own != nullptr) taken = own->take_newest();

@@ -18,6 +18,8 @@ constexpr std::chrono::microseconds neglect(500);
 /// Events closer than this make it cheaper to leave the reactor alone than to wake a worker for it each time.
 constexpr std::chrono::microseconds busy_gap(200);
 
+constexpr int monitors_batch = 64;
+
 }  // namespace
 
 void engine::work_started() noexcept {
@@ -50,13 +52,13 @@ void engine::flush_work(worker& self) noexcept {
 /// threads to work; awake ones fetch their own. A lone connection never has more, so then it asks only now
 /// and then.
 bool engine::poll_reactor(worker& self) noexcept {
-  constexpr unsigned patience = 8;
+  constexpr unsigned patience = 32;
   if (!work_.armed()) return false;
-  const bool fetch_all = bell_.would_answer() && self.lone_events % patience == 0;
+  const int most = self.lone_events % patience == 0 ? 1 + helpers_.get() : 1;
   // Inactive, so that Asio's dispatch queues the completions and does not run them inside the reactor.
   self.active = false;
   worker* const outer = std::exchange(here.catcher, &self);
-  const int count = reactor_.poll(self.inside_reactor, fetch_all);
+  const int count = reactor_.poll(self.inside_reactor, most);
   self.polls.add();
   here.catcher = outer;
   self.active = true;
@@ -71,7 +73,7 @@ void engine::wait_at_reactor(time_point deadline) noexcept {
     const std::lock_guard lock(mutex_);
     if (std::ranges::none_of(crew_, [](const worker& each) { return each.inside_reactor.load(); })) break;
   }
-  reactor_.wait(deadline);
+  reactor_.wait(deadline, here.monitoring == this ? monitors_batch : 1 + helpers_.get());
 }
 
 void engine::leave_reactor() noexcept {
@@ -79,6 +81,13 @@ void engine::leave_reactor() noexcept {
   reactor_is_busy_ = time - std::exchange(reactor_left_, time) < busy_gap;
   watcher_ = nullptr;
   reactor_.leave();
+}
+
+/// Behind a backlog the monitor fetches at a pace that lets the workers catch up, and poll for themselves
+/// again.
+void engine::monitor_leaves_reactor(time_point time) noexcept {
+  leave_reactor();
+  check_at_ = handlers_->count().size >= monitors_batch ? time + neglect : time;
 }
 
 bool engine::unwatched() const noexcept {

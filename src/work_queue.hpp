@@ -38,13 +38,14 @@ struct census {
 
 class work_queue {
  public:
-  explicit work_queue(const doorbell& bell) noexcept : bell_(bell) {}
+  explicit work_queue(const doorbell& bell, bool has_seats = false) noexcept
+      : bell_(bell), has_seats_(has_seats) {}
   virtual ~work_queue() = default;
 
   /// The fast way in: queues the job if the published gate admits it, and checks the doorbell.
   BOOST_FORCEINLINE bool offer(job& added, seat* own, std::shared_ptr<engine>& ring) {
     if (own != nullptr) {
-      const std::lock_guard lock(own->lock);
+      const spin_guard lock(own->lock);
       // A seat is counted before the gate is read, for the same reason as before the doorbell is.
       own->count_in();
       if ((gate_.load() & seats_open) != 0 && own->push(added)) return bell_.check(ring), true;
@@ -57,20 +58,12 @@ class work_queue {
 
   /// Clears `taker` if the job was one that takers make room for. A job with a verdict is not to be run.
   BOOST_FORCEINLINE job* pop(seat* own, bool& taker) noexcept {
-    if (own != nullptr && !taker && !own->looks_around()) {
-      if (job* newest = own->take_newest()) return newest;
-    }
-    return pop_any(own, taker);
+    return has_seats_ || !shared_looks_empty() ? pop_any(own, taker) : nullptr;
   }
 
-  job* pop(seat* own) noexcept {
+  BOOST_FORCEINLINE job* pop(seat* own) noexcept {
     bool taker = false;
     return pop(own, taker);
-  }
-
-  /// A quick look that leaves out the other workers' seats, except now and then.
-  [[nodiscard]] bool has_job_near(seat* own) const noexcept {
-    return !shared_looks_empty() || (own != nullptr && (!own->looks_empty() || own->skip_turn()));
   }
 
   /// Takes the job that reject::discard_oldest drops.
@@ -93,6 +86,11 @@ class work_queue {
 
   /// A look without locks, which may be out of date.
   [[nodiscard]] virtual bool looks_empty() const noexcept { return shared_looks_empty(); }
+
+  /// The same, leaving out the seats.
+  [[nodiscard]] BOOST_FORCEINLINE bool shared_looks_empty() const noexcept {
+    return !stocked_.get() && !mail_.get();
+  }
 
   /// How many jobs `offer` has queued.
   [[nodiscard]] virtual std::uint64_t offered() const noexcept = 0;
@@ -132,8 +130,6 @@ class work_queue {
     return size > takers && (bell_.wants_ring() || !published().admits(size - 1, takers));
   }
 
-  [[nodiscard]] bool shared_looks_empty() const noexcept { return !stocked_.get() && !mail_.get(); }
-
   const doorbell& bell_;
 
  private:
@@ -141,6 +137,7 @@ class work_queue {
   static constexpr std::ptrdiff_t takers_count = 2;
   static constexpr std::ptrdiff_t most_room = PTRDIFF_MAX / 8;
 
+  const bool has_seats_;
   atomic<std::ptrdiff_t> gate_{0};
 
  protected:

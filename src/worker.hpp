@@ -48,6 +48,8 @@ struct alignas(apart) worker {
   spin_habit habit;
   unsigned lone_events = 0;  // polls in a row that found one event
   job* caught = nullptr;     // the completion that it runs next
+  unsigned strand_batches = 0;
+  std::int64_t strand_intake = 0;  // of the last batches
   unsigned open_tasks = 0;
   unsigned blocking_depth = 0;
   std::int64_t unflushed_work = 0;  // its change to the pool's outstanding work
@@ -93,7 +95,8 @@ struct thread_state {
   const engine* exited = nullptr;    // it is this pool's thread, past its last step as a worker
   const engine* monitoring = nullptr;
   std::size_t nesting = 0;
-  spin_habit habit;  // for waits on operations
+  std::int64_t strand_intake = 0;  // strands' functions that it has run, less those that it has queued
+  spin_habit habit;                // for waits on operations
 };
 
 inline constinit thread_local thread_state here;

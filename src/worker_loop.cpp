@@ -7,23 +7,29 @@ namespace tidepool::detail {
 
 /// Tasks and handlers take turns, so neither waits for the other's backlog.
 BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
-  if (std::exchange(self.handlers_turn, false) && handlers_->has_job_near(self.handler_seat)) {
+  if (std::exchange(self.handlers_turn, false)) {
     if (job* handler = handlers_->pop(self.handler_seat)) return handler;
   }
-  const bool tasks_turn = !paused && (self.taker || tasks_->has_job_near(self.task_seat));
-  job* task = tasks_turn ? tasks_->pop(self.task_seat, self.taker) : nullptr;
-  if (task == nullptr) {
-    if (job* handler = handlers_->pop(self.handler_seat)) return handler;
-    if (!paused && !tasks_turn) task = tasks_->pop(self.task_seat, self.taker);
-  }
+  job* task = paused ? nullptr : tasks_->pop(self.task_seat, self.taker);
   self.handlers_turn = task != nullptr;
-  return task;
+  return task != nullptr ? task : handlers_->pop(self.handler_seat);
 }
 
 BOOST_FORCEINLINE void engine::begin(worker& self, const job& found) noexcept {
   self.busy.set(true);
   if (self.taker && found.kind != job_kind::completion) stop_taking(self);
   if (self.searching) stop_searching(self);
+}
+
+/// False if the pool was paused just as the worker took this task, which then goes ahead of the queue.
+BOOST_FORCEINLINE bool engine::may_start(job& found) noexcept {
+  if ((alerts_.load() & (alert_paused | alert_waiters)) == 0 || !found.is_task()) [[likely]]
+    return true;
+  const section lock(*this);
+  if (!paused_) return true;
+  ahead_.push(found);
+  ++ahead_count_;
+  return false;
 }
 
 BOOST_FORCEINLINE job* engine::find(worker& self) noexcept {
@@ -40,14 +46,7 @@ BOOST_FORCEINLINE job* engine::find(worker& self) noexcept {
   if (found == nullptr) return nullptr;
 
   begin(self, *found);
-  if ((alerts_.load() & (alert_paused | alert_waiters)) != 0 && found->is_task()) [[unlikely]] {
-    const section lock(*this);
-    if (!paused_) return found;
-    ahead_.push(*found);
-    ++ahead_count_;
-    return nullptr;
-  }
-  return found;
+  return may_start(*found) ? found : nullptr;
 }
 
 bool engine::must_leave(worker& self) noexcept {
@@ -84,6 +83,7 @@ BOOST_FORCEINLINE void engine::run(worker& self, job& next) {
   if (next.kind == job_kind::handler && !errors_.fatal()) {
     errors_.call([&] { next.invoke(stop_token_); });
     self.handled.add();
+    if (here.strand_intake != 0) pace_strand(self);
   } else if (next.kind != job_kind::task || next.verdict != error{}) {
     run_other(self, next);
   } else if (next.sample != 0 || observes_tasks_) {
@@ -128,22 +128,40 @@ BOOST_NOINLINE void engine::run_other(worker& self, job& next) {
   self.handled.add();
 }
 
-BOOST_NOINLINE void engine::run_caught(worker& self) {
+job* engine::take_caught(worker& self) noexcept {
   job* handler = std::exchange(self.caught, nullptr);
-  if (handler == nullptr) return;
-  if (state() >= run_state::stop) return post_slowly(*handler);
+  if (handler == nullptr) return nullptr;
+  if (state() >= run_state::stop) return post_slowly(*handler), nullptr;
   begin(self, *handler);
-  run(self, *handler);
+  return handler;
+}
+
+/// Runs the newest tasks, or handlers, from the worker's own seat, until the other kind waits. It stops now
+/// and then all the same, so that no job elsewhere starves.
+BOOST_NOINLINE void engine::run_offspring(worker& self, bool tasks) {
+  constexpr int longest_run = 64;
+  seat& own = tasks ? *self.task_seat : *self.handler_seat;
+  const seat& other_seat = tasks ? *self.handler_seat : *self.task_seat;
+  const work_queue& other = tasks ? *handlers_ : *tasks_;
+  for (int left = longest_run; left != 0 && self.enlisted && !self.taker && alerts_.load() == 0; --left) {
+    job* next = own.take_newest();
+    if (next == nullptr || !may_start(*next)) return;
+    run(self, *next);
+    if (!other.shared_looks_empty() || !other_seat.looks_empty()) return;
+  }
 }
 
 void engine::work(worker& self) {
   while (self.enlisted) {
-    if (job* next = find(self)) {
-      run(self, *next);
-    } else if (self.enlisted) {
+    job* next = find(self);
+    if (next == nullptr && self.enlisted) [[unlikely]] {
       idle(self);
-      run_caught(self);
+      next = take_caught(self);
     }
+    if (next == nullptr) continue;
+    const bool is_task = next->is_task();
+    run(self, *next);
+    if (steals_) run_offspring(self, is_task);
   }
 }
 
@@ -185,7 +203,7 @@ std::size_t engine::poll() {
       if (job* next = find(self)) {
         run(self, *next);
       } else if (self.enlisted && (poll_reactor(self) || sees_work())) {
-        run_caught(self);
+        if (job* caught = take_caught(self)) run(self, *caught);
       } else {
         break;
       }

@@ -199,6 +199,16 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_required_allocator_stores_the_function, Pool, po
   BOOST_TEST(live_in_function == 0);
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(requiring_the_standard_allocator_changes_nothing, Pool, pools) {
+  Pool pool(1);
+  const auto required = asio::require(pool.get_executor(), execution::allocator(std::allocator<void>()));
+  const typename Pool::executor_type named = required;
+  const std::allocator<void> allocator = asio::query(required, execution::allocator);
+  BOOST_TEST((named == pool.get_executor()));
+  BOOST_TEST((required == pool.get_executor()));
+  BOOST_TEST((asio::query(required, execution::allocator) == allocator));
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(the_networking_ts_members_work, Pool, pools) {
   const support::journal log;
   Pool pool(1);

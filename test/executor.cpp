@@ -9,7 +9,11 @@
 #include <boost/asio.hpp>
 #include <boost/test/unit_test.hpp>
 
+#include <algorithm>
+#include <array>
 #include <concepts>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <thread>
@@ -110,6 +114,35 @@ BOOST_AUTO_TEST_CASE(a_throwing_handler_reaches_on_error_and_the_strand_goes_on)
   });
   pool.join();
   BOOST_TEST(log.text() == "boom dispatched boom next");
+}
+
+/// Checks that it arrives whole, aligned and in its turn.
+template <std::size_t Words, std::size_t Alignment>
+struct alignas(Alignment) numbered_function {
+  numbered_function(std::size_t number, std::size_t& count) : intact(&count) { words.fill(number); }
+
+  void operator()() const {
+    const bool aligned = reinterpret_cast<std::uintptr_t>(this) % Alignment == 0;
+    if (aligned && std::ranges::count(words, *intact) == Words) ++*intact;
+  }
+
+  std::array<std::size_t, Words> words{};
+  std::size_t* intact;
+};
+
+BOOST_AUTO_TEST_CASE(a_strand_keeps_a_stream_of_functions_of_every_size_whole_and_in_order) {
+  thread_pool pool(2);
+  const auto strand = asio::make_strand(pool);
+  std::size_t sent = 0;
+  std::size_t intact = 0;
+  const auto send = [&]<std::size_t... Words>(std::index_sequence<Words...> /*sizes*/) {
+    (asio::post(strand, numbered_function<Words, 8>(sent++, intact)), ...);
+    asio::post(strand, numbered_function<1, 64>(sent++, intact));
+  };
+  // Around the largest that the pool's own memory takes.
+  for (int round = 0; round < 2000; ++round) send(std::index_sequence<1, 2, 57, 58, 59, 60, 61, 600>());
+  pool.join();
+  BOOST_TEST(intact == sent);
 }
 
 BOOST_AUTO_TEST_CASE(a_full_pool_refuses_the_task_executor_and_never_the_other) {

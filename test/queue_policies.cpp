@@ -153,6 +153,24 @@ BOOST_AUTO_TEST_CASE(a_busy_workers_deque_is_stolen_from_by_every_core_thread) {
   BOOST_TEST(busy.reached_by(4));
 }
 
+BOOST_AUTO_TEST_CASE(an_endless_chain_in_a_deque_starves_nothing) {
+  tidepool::basic_thread_pool<tidepool::work_stealing_queue> pool(1);
+  int others = 0;
+  const auto other = [&] { ++others; };
+  std::function<void()> link = [&] {
+    if (others != 3) pool.execute(link);
+  };
+  pool.submit([&] {
+        pool.execute(other);
+        pool.execute(link);
+      })
+      .get();
+  pool.execute(other);
+  boost::asio::post(pool, other);
+  pool.join();
+  BOOST_TEST(others == 3);
+}
+
 BOOST_AUTO_TEST_CASE(tasks_in_a_deque_can_be_cancelled_expire_and_be_returned) {
   stealing_pool pool(1);
   const gate busy;

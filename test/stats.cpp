@@ -137,6 +137,17 @@ BOOST_AUTO_TEST_CASE(a_pool_times_its_first_tasks) {
   BOOST_CHECK(stats.run_time.mean() >= 2ms);
 }
 
+BOOST_AUTO_TEST_CASE(without_histograms_tasks_are_still_counted) {
+  tidepool::thread_pool pool({.core_threads = 1, .histograms = false});
+  pool.execute([] {});
+  pool.submit([] {}).get();
+  pool.wait_idle();
+  const auto stats = pool.stats();
+  BOOST_TEST(stats.completed == 2U);
+  BOOST_TEST(stats.queue_wait.count() == 0U);
+  BOOST_TEST(stats.run_time.count() == 0U);
+}
+
 BOOST_AUTO_TEST_CASE(the_samples_of_an_interval_stand_for_its_tasks) {
   constexpr std::uint64_t tasks = 10000;
   tidepool::thread_pool pool(2);

@@ -67,7 +67,7 @@ struct trying_when_full : catching {
 };
 
 // The second thread wakes whether or not it polls, because its waking alone moves threads between CPUs.
-double tasks_per_nanosecond(default_adapter& adapter, bool poll) {
+double tasks_per_nanosecond(auto& adapter, bool poll) {
   constexpr int tasks = 50'000;
   const std::jthread poller([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(10ms)) {
@@ -82,16 +82,18 @@ double tasks_per_nanosecond(default_adapter& adapter, bool poll) {
   return done / nanoseconds_since(start);
 }
 
-// Short spells with and without polling alternate, since the machine's own drift is larger than the
-// effect.
+void without_histograms(pool_options& options) { options.histograms = false; }
+
+// Short spells on the two pools alternate, since the machine's own drift is larger than the effect.
 figures flood_while_polling() {
-  default_adapter adapter(setup{});
+  default_adapter watched(setup{});
+  tweaked<without_histograms> bare(setup{});
   std::vector<double> shares;
   for (int i = 0; i < 11; ++i) {
-    const double unpolled = tasks_per_nanosecond(adapter, false);
-    shares.push_back(100 * tasks_per_nanosecond(adapter, true) / unpolled);
+    const double unwatched = tasks_per_nanosecond(bare, false);
+    shares.push_back(100 * tasks_per_nanosecond(watched, true) / unwatched);
   }
-  return {{"% of unpolled speed", percentile(shares, 0.5)}};
+  return {{"% of bare speed", percentile(shares, 0.5)}};
 }
 
 void add_full_queue_rows() {

@@ -98,11 +98,14 @@ void add_recursive_rows(const std::string& name) {
   });
   add("recursive:quicksort", name, [] {
     Pool pool(setup{});
-    std::vector<unsigned> input(500'000);
-    std::ranges::generate(input,
-                          [random = std::mt19937(1)]() mutable { return static_cast<unsigned>(random()); });
+    // Several inputs, because how evenly the first pivots split one decides how much a waiting worker misses.
+    std::vector<std::vector<unsigned>> inputs(8, std::vector<unsigned>(200'000));
+    std::mt19937 random(1);
+    for (auto& input : inputs) std::ranges::generate(input, [&] { return static_cast<unsigned>(random()); });
     std::vector<unsigned> values;
-    auto measured = time_root(pool, [&] { quicksort(pool, values = input); });
+    auto measured = time_root(pool, [&] {
+      for (const auto& input : inputs) quicksort(pool, values = input);
+    });
     require(std::ranges::is_sorted(values), "not sorted");
     return measured;
   });

@@ -3,8 +3,10 @@
 
 #include <tidepool/detail/entry.hpp>
 #include <tidepool/detail/function_job.hpp>
+#include <tidepool/detail/handler_allocator.hpp>
 
 #include <boost/asio/execution.hpp>
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <type_traits>
@@ -53,11 +55,6 @@ class engine_handle<true> {
   engine* pool_;
 };
 
-template <class Allocator>
-inline constexpr bool is_default_allocator = false;
-template <class T>
-inline constexpr bool is_default_allocator<std::allocator<T>> = true;
-
 }  // namespace detail
 
 /// The executor of a pool's handlers, which are never refused. It has the properties of
@@ -72,6 +69,12 @@ class basic_executor {
   static constexpr bool tracked = (Bits & detail::tracks_work) != 0;
 
  public:
+  /// The result of requiring `std::allocator` converts to the type that names it.
+  template <std::same_as<detail::handler_allocator<void>> Usual>
+    requires std::same_as<Allocator, std::allocator<void>>
+  basic_executor(const basic_executor<Usual, Bits>& other) noexcept
+      : basic_executor(*other.engine_, {}, other.never_, other.continuation_) {}
+
   /// Runs `function` on the pool as a handler: at once if this thread is its worker, unless
   /// `blocking.never` is set. With `blocking.always` it waits, and throws `error::shut_down` if the pool
   /// stops first.
@@ -133,6 +136,12 @@ class basic_executor {
   template <class Other>
   basic_executor<Other, Bits> require(asio::execution::allocator_t<Other> property) const {
     return {*engine_, property.value(), never_, continuation_};
+  }
+
+  /// Queued functions, and those of a strand on this executor, are stored in the pool's own memory.
+  basic_executor<detail::handler_allocator<void>, Bits> require(
+      asio::execution::allocator_t<std::allocator<void>> /*property*/) const {
+    return {*engine_, {}, never_, continuation_};
   }
 
   /// Queued functions are stored in the pool's own memory.

@@ -136,6 +136,9 @@ struct pool_options {
 
   /// Gets every exception that has no other receiver. By default, a rate-limited line on stderr.
   std::function<void(std::exception_ptr)> on_error{};
+
+  /// Whether tasks are timed for the histograms of `stats()`. Without them, no run time is found slow.
+  bool histograms = true;
 };
 
 }  // namespace tidepool

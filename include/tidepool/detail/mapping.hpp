@@ -87,9 +87,7 @@ class mapping final : public batch_operation<std::vector<R>, chunked_batch> {
   using place = std::conditional_t<in_place, R, std::optional<R>>;
 
   struct materials {
-    materials(View view, F from) : elements(std::move(view)), function(std::move(from)) {
-      results.reserve(elements.size());
-    }
+    materials(View view, F from) : elements(std::move(view)), function(std::move(from)) {}
 
     indexed_elements<View> elements;
     F function;
@@ -102,6 +100,8 @@ class mapping final : public batch_operation<std::vector<R>, chunked_batch> {
       : batch_operation<std::vector<R>, chunked_batch>(pool),
         materials_(std::in_place, std::move(view), std::move(function)) {
     this->divide(pool, materials_->elements.size());
+    // Last: a small block that a worker's cache keeps behind a large one makes the heap grow for the next.
+    materials_->results.reserve(materials_->elements.size());
   }
 
   void drop_function() noexcept override { materials_.reset(); }

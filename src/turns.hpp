@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: BSL-1.0
+// Two workers that share out very short jobs spend more on passing cache lines than one alone spends on the
+// jobs. These find out when that is so, and keep a worker out meanwhile.
+#pragma once
+
+#include <tidepool/detail/sync.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace tidepool::detail {
+
+/// Jobs this short are never worth sharing out.
+inline constexpr std::chrono::nanoseconds short_job(150);
+
+/// Waits for as long as `taken()` rises by one every `pace`, and some tens of microseconds at most. True if
+/// it did so to the end.
+template <class Taken>
+bool stand_by_while_others_keep(std::chrono::nanoseconds pace, Taken taken) noexcept {
+  constexpr std::chrono::nanoseconds longest_look(8000);
+  constexpr int most_looks = 8;
+  std::chrono::nanoseconds look = 4 * pace;
+  for (int looks = 0; looks < most_looks; ++looks, look = std::min(2 * look, longest_look)) {
+    const std::uint64_t before = taken();
+    stand_aside(look);
+    if (taken() - before < static_cast<std::uint64_t>(look / pace)) return false;
+  }
+  return true;
+}
+
+/// How often a queue's workers take over from each other, and the pace that they reach together.
+class turn_count {
+ public:
+  /// Counts the calling thread's turn. True if it is time to try the queue with one worker fewer.
+  bool is_crowded() noexcept {
+    return std::exchange(last_, &thread_mark) != &thread_mark && ++changes_ >= between_trials;
+  }
+
+  /// None if the jobs are too long for a trial. `taken` counts all that were ever taken.
+  std::optional<std::chrono::nanoseconds> pace_to_beat(std::uint64_t taken) noexcept {
+    constexpr std::chrono::nanoseconds longest_job(600);
+    const auto jobs = static_cast<std::int64_t>(std::max<std::uint64_t>(taken - taken_, 1));
+    const std::chrono::nanoseconds pace = beaten_.value_or((now() - since_) / jobs);
+    restart(taken, std::nullopt);
+    return pace <= longest_job ? std::optional(std::max(pace, short_job)) : std::nullopt;
+  }
+
+  /// After a trial that has beaten a pace, the next one follows at once.
+  void restart(std::uint64_t taken, std::optional<std::chrono::nanoseconds> beaten) noexcept {
+    changes_ = beaten ? between_trials - 2 : 0;
+    beaten_ = beaten;
+    taken_ = taken;
+    since_ = now();
+  }
+
+ private:
+  static constexpr unsigned between_trials = 128;
+  static constinit inline thread_local char thread_mark = 0;
+
+  const char* last_ = nullptr;
+  unsigned changes_ = 0;
+  std::uint64_t taken_ = 0;
+  time_point since_{};
+  std::optional<std::chrono::nanoseconds> beaten_;
+};
+
+}  // namespace tidepool::detail

@@ -34,6 +34,7 @@ engine::engine(thread_pool& pool, queue_choice queue, pool_options options, bool
       id_(next_id()),
       may_lack_threads_(may_lack_threads),
       steals_(std::holds_alternative<work_stealing_queue>(queue)),
+      helps_while_waiting_(steals_ && std::get<work_stealing_queue>(queue).help_while_waiting),
       observes_tasks_(hooks_.before_task || hooks_.after_task || error_sink::is_fatal(hooks_)),
       has_policy_(std::holds_alternative<std::unique_ptr<task_order>>(queue)),
       cpus_(hooks_.growth == growth::adaptive ? available_cpus() : schedulable_cpus()),

@@ -196,6 +196,7 @@ class engine : public std::enable_shared_from_this<engine> {
   class task_frame;
   template <class Body>
   std::exception_ptr call_task(worker* self, std::uint64_t sample, bool uncaught, Body body);
+  bool may_start(job& found) noexcept;
   void become_taker(worker& self) noexcept;
   void report_failure(std::exception_ptr failure) noexcept;
 
@@ -210,7 +211,7 @@ class engine : public std::enable_shared_from_this<engine> {
   void run_other(worker& self, job& next);
   void run_offspring(worker& self, bool tasks);
   job* find(worker& self) noexcept;
-  bool may_start(job& found) noexcept;
+
   job* take(worker& self, bool paused) noexcept;
   job* attend(worker& self, std::uint32_t alerts) noexcept;
   bool must_leave(worker& self) noexcept;  // locked
@@ -258,11 +259,17 @@ class engine : public std::enable_shared_from_this<engine> {
 
   // waiting.cpp
   void wait_as_worker(worker& self, nested_wait& wait);
-  bool help_at_once(worker& self, operation& task) noexcept;
-  void help(worker& self, operation& task) noexcept;
+
   void update_blocked(worker& self) noexcept;                                                    // locked
   [[nodiscard]] static bool closes_cycle(const worker& self, const nested_wait& wait) noexcept;  // locked
   void resolve_stall() noexcept;                                                                 // locked
+
+  // helping.cpp
+  bool help_at_once(worker& self, operation& task) noexcept;
+  void help(worker& self, operation& task) noexcept;
+  bool help_with_any(worker& self) noexcept;
+  void nudge(nested_wait& wait) noexcept;                   // locked
+  [[nodiscard]] nested_wait* idle_helper() const noexcept;  // locked
 
   // watching.cpp
   void flush_work(worker& self) noexcept;
@@ -301,6 +308,7 @@ class engine : public std::enable_shared_from_this<engine> {
   const std::uint64_t id_;
   const bool may_lack_threads_;
   const bool steals_;
+  const bool helps_while_waiting_;
   const bool observes_tasks_;  // it has task hooks, or must not catch what they throw
   const bool has_policy_;      // a user's, whose calls may throw
   const std::size_t cpus_;
@@ -313,7 +321,7 @@ class engine : public std::enable_shared_from_this<engine> {
 
   // Read without the mutex, and seldom written.
   atomic<std::uint32_t> alerts_{0};
-  gauge<int> helpers_;  // how many more threads a backlog could set to work, within a limit
+  gauge<int> recruits_;  // how many more threads a backlog could set to work, within a limit
   atomic<run_state> state_{run_state::running};
   atomic<bool> monitor_missing_{false};  // it has a duty, and could not be started
 

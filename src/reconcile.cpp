@@ -75,7 +75,7 @@ void engine::reconcile() noexcept {
 }
 
 void engine::publish() noexcept {
-  constexpr std::size_t most_helpers = 32;
+  constexpr std::size_t most_recruits = 32;
   const bool stopped = state() >= run_state::stop;
   const bool may_grow = threads_ < limits_.max;
 
@@ -100,8 +100,8 @@ void engine::publish() noexcept {
 
   const bool would_adapt = limits_.growth == growth::adaptive && !adapting_;
   const bool would_grow = may_grow && (wants_thread() || crowded_ || would_adapt);
-  bell_.set_answerable(!sleepers_.empty() || would_grow);
-  helpers_.update(static_cast<int>(std::min(sleepers_.size() + (would_grow ? 1 : 0), most_helpers)));
+  bell_.set_answerable(!sleepers_.empty() || would_grow || idle_helper() != nullptr);
+  recruits_.update(static_cast<int>(std::min(sleepers_.size() + (would_grow ? 1 : 0), most_recruits)));
 }
 
 /// Whether a task starts a thread before it tries the queue.
@@ -144,7 +144,8 @@ std::ptrdiff_t engine::unattended_tasks() noexcept {
 
 /// Sees to it that a worker is coming for what waits. It wakes one at most, which in turn wakes the next.
 void engine::staff() noexcept {
-  if (sleepers_.empty() && threads_ >= limits_.max && !adapting_) return;
+  nested_wait* const helper = idle_helper();
+  if (sleepers_.empty() && threads_ >= limits_.max && !adapting_ && helper == nullptr) return;
   const std::ptrdiff_t handlers = handlers_->count().size;
   const census tasks = paused_ ? census{} : tasks_->count();
   const std::ptrdiff_t ahead = paused_ ? 0 : static_cast<std::ptrdiff_t>(ahead_count_);
@@ -157,6 +158,7 @@ void engine::staff() noexcept {
 
   if (handlers + tasks.size + ahead == 0 || bell_.searchers() != 0) return;
   if (!sleepers_.empty()) return wake_sleeper();
+  if (helper != nullptr && tasks.size != 0) return nudge(*helper);
   const std::ptrdiff_t waiting = handlers + ahead + (tasks.size != 0 ? unattended_tasks() : 0);
   while (threads_ < limits_.max && retry_at_ == never && waiting > coming() &&
          (wants_thread() || backlog - coming() > limits_.capacity)) {

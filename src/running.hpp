@@ -58,6 +58,17 @@ std::exception_ptr engine::call_task(worker* self, std::uint64_t sample, bool un
   return failure;
 }
 
+/// False if the pool was paused just as the worker took this task, which then goes ahead of the queue.
+BOOST_FORCEINLINE bool engine::may_start(job& found) noexcept {
+  if ((alerts_.load() & (alert_paused | alert_waiters)) == 0 || !found.is_task()) [[likely]]
+    return true;
+  const section lock(*this);
+  if (!paused_) return true;
+  ahead_.push(found);
+  ++ahead_count_;
+  return false;
+}
+
 inline void engine::become_taker(worker& self) noexcept {
   if (!self.taker && self.enlisted) {
     self.taker = true;

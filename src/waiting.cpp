@@ -27,7 +27,7 @@ void engine::end_blocking(worker& self) noexcept {
   update_blocked(self);
 }
 
-/// False at the deadline. A worker may return before the signal, having run one of `tasks`.
+/// False at the deadline. A worker may return before the signal, having run a task.
 bool engine::wait(operation& signal, std::uint32_t flags, std::span<operation* const> tasks,
                   time_point deadline) {
   worker* self = active_worker_in(*this);
@@ -38,37 +38,16 @@ bool engine::wait(operation& signal, std::uint32_t flags, std::span<operation* c
   nested_wait wait{signal, flags, tasks, self->in_task && here.nesting < max_nesting};
   if (steals_ && wait.may_help && flags == operation::published) {
     if (std::ranges::any_of(tasks, [&](operation* task) { return help_at_once(*self, *task); })) return true;
+    // A task that is taken up by the way keeps most of the depth for its own waits.
+    wait.takes_any = helps_while_waiting_ && here.nesting < max_nesting / 8;
   }
   const auto arrived = [&] { return (signal.status.load() & flags) != 0; };
+  const auto goes_on = [&] { return arrived() || (wait.takes_any && help_with_any(*self)); };
   const bool under_way = signal.phase.load() == op_phase::running || bell_.searchers() != 0;
-  if (arrived() || (under_way && may_spin() && spin_until(now() + spin_habit::limit / 2, arrived)))
+  if (goes_on() || (under_way && may_spin() && spin_until(now() + spin_habit::limit / 2, goes_on)))
     return true;
   wait_as_worker(*self, wait);
   return true;
-}
-
-bool engine::help_at_once(worker& self, operation& task) noexcept {
-  if (task.phase.load() != op_phase::waiting || task.owner.get() != this) return false;
-  if ((alerts_.load() & (alert_paused | alert_stopped)) != 0) return false;
-  if (self.task_seat->take_back(task)) {
-    run_nested(&self, task, false);
-  } else {
-    help(self, task);
-  }
-  return true;
-}
-
-/// Runs a task out of turn, unless somebody else has got to it.
-void engine::help(worker& self, operation& task) noexcept {
-  if (task.deadline != never && now() >= task.deadline)
-    return static_cast<void>(withdraw(task, error::expired));
-  job_ptr pools_hold;
-  {
-    const section lock(*this);
-    if (paused_ || !task.advance(op_phase::waiting, op_phase::running)) return;
-    if (unqueue(task)) pools_hold.reset(&task);
-  }
-  run_nested(&self, task, true);
 }
 
 void engine::wait_as_worker(worker& self, nested_wait& wait) {
@@ -125,8 +104,7 @@ void engine::resolve_stall() noexcept {
   }
   if (best == nullptr || !(best->may_help || all_wait)) return;
   best->chosen = best_task;
-  if ((best->signal.status.fetch_or(operation::nudged) & operation::parked) != 0)
-    unpark_later(&best->signal.status);
+  nudge(*best);
 }
 
 }  // namespace tidepool::detail

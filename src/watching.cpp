@@ -54,7 +54,7 @@ void engine::flush_work(worker& self) noexcept {
 bool engine::poll_reactor(worker& self) noexcept {
   constexpr unsigned patience = 32;
   if (!work_.armed()) return false;
-  const int most = self.lone_events % patience == 0 ? 1 + helpers_.get() : 1;
+  const int most = self.lone_events % patience == 0 ? 1 + recruits_.get() : 1;
   // Inactive, so that Asio's dispatch queues the completions and does not run them inside the reactor.
   self.active = false;
   worker* const outer = std::exchange(here.catcher, &self);
@@ -73,7 +73,7 @@ void engine::wait_at_reactor(time_point deadline) noexcept {
     const std::lock_guard lock(mutex_);
     if (std::ranges::none_of(crew_, [](const worker& each) { return each.inside_reactor.load(); })) break;
   }
-  reactor_.wait(deadline, here.monitoring == this ? monitors_batch : 1 + helpers_.get());
+  reactor_.wait(deadline, here.monitoring == this ? monitors_batch : 1 + recruits_.get());
 }
 
 void engine::leave_reactor() noexcept {

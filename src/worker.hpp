@@ -27,6 +27,7 @@ struct nested_wait {
   std::uint32_t flags;                // of the signal, any of which ends the wait
   std::span<operation* const> tasks;  // whose progress it needs
   bool may_help;                      // whether it could run one itself
+  bool takes_any = false;             // or any other task
   operation* chosen = nullptr;        // the engine's verdict: run this one if it may, else fail it
 };
 

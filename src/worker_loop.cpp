@@ -21,17 +21,6 @@ BOOST_FORCEINLINE void engine::begin(worker& self, const job& found) noexcept {
   if (self.searching) stop_searching(self);
 }
 
-/// False if the pool was paused just as the worker took this task, which then goes ahead of the queue.
-BOOST_FORCEINLINE bool engine::may_start(job& found) noexcept {
-  if ((alerts_.load() & (alert_paused | alert_waiters)) == 0 || !found.is_task()) [[likely]]
-    return true;
-  const section lock(*this);
-  if (!paused_) return true;
-  ahead_.push(found);
-  ++ahead_count_;
-  return false;
-}
-
 BOOST_FORCEINLINE job* engine::find(worker& self) noexcept {
   const std::uint32_t alerts = alerts_.load();
   job* found = nullptr;

@@ -153,6 +153,44 @@ BOOST_AUTO_TEST_CASE(a_busy_workers_deque_is_stolen_from_by_every_core_thread) {
   BOOST_TEST(busy.reached_by(4));
 }
 
+/// Has a task wait for a child that the other worker has stolen.
+void await_stolen_child(tidepool::thread_pool& pool, const std::function<void()>& child) {
+  pool.submit([&] {
+        latch stolen;
+        auto done = pool.submit([&] {
+          stolen.count_down();
+          child();
+        });
+        stolen.wait();
+        done.get();
+      })
+      .get();
+}
+
+BOOST_AUTO_TEST_CASE(a_helping_waiter_runs_what_its_busy_child_submits) {
+  tidepool::basic_thread_pool<tidepool::work_stealing_queue> pool({.core_threads = 2},
+                                                                  {.help_while_waiting = true});
+  await_stolen_child(pool, [&] {
+    for (int i = 0; i < 100; ++i) {
+      const auto ran = std::make_shared<latch>();
+      const auto task = [ran] { ran->count_down(); };
+      i % 2 == 0 ? pool.execute(task) : static_cast<void>(pool.submit(task));
+      ran->wait();
+    }
+  });
+  pool.wait_idle();
+  BOOST_TEST(pool.stats().completed == 102U);
+}
+
+BOOST_AUTO_TEST_CASE(by_default_a_waiter_runs_no_other_task) {
+  tidepool::basic_thread_pool<tidepool::work_stealing_queue> pool(2);
+  latch waiter_went_on;
+  await_stolen_child(pool, [&] { pool.execute([&] { waiter_went_on.wait(); }); });
+  waiter_went_on.count_down();
+  pool.wait_idle();
+  BOOST_TEST(pool.stats().completed == 3U);
+}
+
 BOOST_AUTO_TEST_CASE(an_endless_chain_in_a_deque_starves_nothing) {
   tidepool::basic_thread_pool<tidepool::work_stealing_queue> pool(1);
   int others = 0;

@@ -15,22 +15,19 @@
 namespace bench {
 namespace {
 
-template <tweak Tweak>
-struct forking : executing<tidepool::work_stealing_queue, Tweak> {
-  using executing<tidepool::work_stealing_queue, Tweak>::executing;
+struct stealing : executing<tidepool::work_stealing_queue> {
+  using executing::executing;
 
   void fork_join(auto first, const auto& second) {
-    auto child = this->pool.submit(std::move(first));
+    auto child = pool.submit(std::move(first));
     second();
     child.get();
   }
 };
 
-using stealing = forking<unchanged>;
-
-void with_spares(tidepool::pool_options& options) {
-  options.max_threads = 8 * options.core_threads.value_or(1);
-}
+struct helping : stealing {
+  explicit helping(setup shape) : stealing(shape, {.help_while_waiting = true}) {}
+};
 
 template <int Levels>
 struct prioritised : executing<tidepool::priority_queue> {
@@ -68,7 +65,7 @@ void add_tidepool_queues() {
   add_basic_rows<posting<stealing>>("tidepool.stealing_post");
   add("tree", "tidepool.stealing_post", tree<posting<stealing>>);
   add_recursive_rows<stealing>("tidepool.stealing");
-  add_recursive_rows<forking<with_spares>>("tidepool.stealing_spares");
+  add_recursive_rows<helping>("tidepool.helping");
   add_basic_rows<executing<tidepool::lockfree_queue, bounded>>("tidepool.lockfree");
   add_basic_rows<executing<tidepool::priority_queue>>("tidepool.priority");
   add_basic_rows<patient_codel>("tidepool.codel");

@@ -89,7 +89,7 @@ figures flood_while_polling() {
   default_adapter watched(setup{});
   tweaked<without_histograms> bare(setup{});
   std::vector<double> shares;
-  for (int i = 0; i < 11; ++i) {
+  for (int i = 0; i < 41; ++i) {
     const double unwatched = tasks_per_nanosecond(bare, false);
     shares.push_back(100 * tasks_per_nanosecond(watched, true) / unwatched);
   }

@@ -131,8 +131,11 @@ void explore(const std::string& name, const std::function<void()>& body, const s
 }
 
 void explore_all(const settings& chosen) {
-  constexpr std::array<std::pair<queue_kind, const char*>, 4> queues{
-      {{fifo, "fifo"}, {lockfree, "lockfree"}, {priority, "priority"}, {stealing, "stealing"}}};
+  constexpr std::array<std::pair<queue_kind, const char*>, 5> queues{{{fifo, "fifo"},
+                                                                      {lockfree, "lockfree"},
+                                                                      {priority, "priority"},
+                                                                      {stealing, "stealing"},
+                                                                      {helping, "helping"}}};
   tally total;
   for (const scenario& each : scenarios) {
     for (const auto& [queue, queue_name] : queues) {

@@ -24,7 +24,9 @@ class any_pool : public tidepool::thread_pool {
       case priority:
         return choose_queue(tidepool::priority_queue());
       case stealing:
-        return choose_queue(tidepool::work_stealing_queue());
+      case helping:
+        return choose_queue(
+            tidepool::work_stealing_queue{.help_while_waiting = current_variant.queue == helping});
       default:
         return tidepool::fifo_queue();
     }

@@ -8,7 +8,7 @@
 
 namespace model {
 
-enum queue_kind : unsigned { fifo = 1U, lockfree = 2U, priority = 4U, stealing = 8U };
+enum queue_kind : unsigned { fifo = 1U, lockfree = 2U, priority = 4U, stealing = 8U, helping = 16U };
 
 /// The three ways in which jobs pass without the engine's mutex. `priority` shares most of its with `fifo`.
 inline constexpr unsigned main_queues = fifo | lockfree | stealing;

@@ -6,6 +6,11 @@
 namespace tidepool {
 
 /// The default queue policy: first in, first out.
-struct fifo_queue : detail::built_in_queue {};
+struct fifo_queue {};
+
+/// @cond
+template <>
+inline constexpr bool detail::is_built_in<fifo_queue> = true;
+/// @endcond
 
 }  // namespace tidepool

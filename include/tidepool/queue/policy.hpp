@@ -15,8 +15,9 @@ namespace tidepool {
 namespace detail {
 class ordered_queue;
 
-/// The base of policies that the engine implements itself.
-struct built_in_queue {};
+/// Whether the engine implements the policy itself.
+template <class Queue>
+inline constexpr bool is_built_in = false;
 }  // namespace detail
 
 /// A task while a queue policy holds it. It must not leave the policy, other than by `pop` or `evict`.
@@ -80,7 +81,7 @@ struct model_queue {
 
 /// What `basic_thread_pool` takes: one of the library's queues, or a `custom_queue_policy`.
 template <class Queue>
-concept queue_policy = custom_queue_policy<
-    std::conditional_t<std::is_base_of_v<detail::built_in_queue, Queue>, detail::model_queue, Queue>>;
+concept queue_policy =
+    custom_queue_policy<std::conditional_t<detail::is_built_in<Queue>, detail::model_queue, Queue>>;
 
 }  // namespace tidepool

@@ -10,7 +10,7 @@ SCENARIO(nesting, a_lone_worker_waits_for_its_child, all_queues) {
   pool.execute();
 }
 
-SCENARIO(nesting, every_worker_waits_for_a_child, fifo | stealing) {
+SCENARIO(nesting, every_worker_waits_for_a_child, fifo | stealing | helping) {
   rig pool({.core_threads = 2});
   pool.warm_up();
   for (int parent = 0; parent < 2; ++parent) pool.execute([&] { CHECK(!pool.submit().outcome()); });
@@ -78,13 +78,29 @@ SCENARIO(nesting, a_child_is_stolen_from_a_blocked_parent, stealing) {
   pool.execute([&] { pool.execute(setting(child_ran)), child_ran.wait(); });
 }
 
-SCENARIO(nesting, a_thief_against_the_parent, stealing) {
+SCENARIO(nesting, a_thief_against_the_parent, stealing | helping) {
   rig pool({.core_threads = 2});
   pool.warm_up();
   pool.execute([&] {
     ticket& first = pool.submit();
     ticket& second = pool.submit();
     CHECK(!first.outcome() && !second.outcome());
+  });
+}
+
+SCENARIO(nesting, a_waiter_is_woken_for_a_grandchild, helping) {
+  flag child_started;
+  flag grandchild_ran;
+  rig pool({.core_threads = 2});
+  pool.warm_up();
+  pool.execute([&] {
+    ticket& child = pool.submit([&] {
+      child_started.set();
+      pool.execute(setting(grandchild_ran));
+      grandchild_ran.wait();
+    });
+    child_started.wait();
+    CHECK(!child.outcome());
   });
 }
 

@@ -125,6 +125,7 @@ class engine : public std::enable_shared_from_this<engine> {
     alert_ahead = 1U << 4U,
     alert_draining = 1U << 5U,
     alert_unwatched = 1U << 6U,
+    alert_poll = 1U << 7U,
   };
 
   /// What a section has decided and must do once the mutex is released, as it runs users' code or is slow.
@@ -147,6 +148,8 @@ class engine : public std::enable_shared_from_this<engine> {
     std::uint64_t rejected = 0, discarded = 0, expired = 0, cancelled = 0;
     std::uint64_t threads_started = 0, threads_reaped = 0;
     std::size_t largest_threads = 0;
+
+    [[nodiscard]] std::uint64_t jobs() const noexcept { return completed + failed + handled; }
   };
 
   struct adaptive_run {
@@ -273,7 +276,9 @@ class engine : public std::enable_shared_from_this<engine> {
 
   // watching.cpp
   void flush_work(worker& self) noexcept;
+  int fetch_completions(worker& self, int most) noexcept;
   bool poll_reactor(worker& self) noexcept;
+  void poll_between_jobs(worker& self) noexcept;
   void wait_at_reactor(time_point deadline) noexcept;
   void leave_reactor() noexcept;                          // locked
   void monitor_leaves_reactor(time_point time) noexcept;  // locked
@@ -374,6 +379,8 @@ class engine : public std::enable_shared_from_this<engine> {
 
   parker* watcher_ = nullptr;  // who waits at the reactor
   bool reactor_is_busy_ = false;
+  bool workers_poll_ = false;  // between their jobs, until the next check
+  std::uint64_t jobs_seen_ = 0;
   time_point reactor_left_{};
   std::uint64_t polls_seen_ = 0;
 

@@ -121,8 +121,7 @@ bool engine::monitor_step(time_point& idle_since) noexcept {
 
 /// Takes a sample for the controller, or the start of the first. Sampling ends when no work waits.
 void engine::adapt(time_point time) noexcept {
-  const totals all = tally();
-  const std::uint64_t jobs = all.completed + all.failed + all.handled;
+  const std::uint64_t jobs = tally().jobs();
   const std::clock_t cpu = std::clock();
   if (!adapting_) {
     adapting_.emplace();

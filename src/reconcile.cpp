@@ -96,6 +96,7 @@ void engine::publish() noexcept {
   if (ahead_count_ != 0 && !paused_) alerts |= alert_ahead;
   if (!events(milestone::drained).empty()) alerts |= alert_draining;
   if (unwatched()) alerts |= alert_unwatched;
+  if (workers_poll_) alerts |= alert_poll;
   if (alerts_.load() != alerts) alerts_.store(alerts);
 
   const bool would_adapt = limits_.growth == growth::adaptive && !adapting_;

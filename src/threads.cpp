@@ -159,7 +159,7 @@ void engine::arrive_and_work(worker& self) {
       bell_.add_searcher();
     }
   }
-  self.handlers_turn = first != nullptr;
+  self.handlers_due = first != nullptr ? 1 : 0;
   if (first != nullptr) run_operation(&self, *first, true);
   work(self);
 }

@@ -31,37 +31,41 @@ bool stand_by_while_others_keep(std::chrono::nanoseconds pace, Taken taken) noex
   return true;
 }
 
-/// How often a queue's workers take over from each other, and the pace that they reach together.
+/// How often a queue's workers take over from each other, and the pace that they reach together. `taken` is
+/// the number of jobs ever taken from the queue.
 class turn_count {
  public:
   /// Counts the calling thread's turn. True if it is time to try the queue with one worker fewer.
   bool is_crowded() noexcept {
-    return std::exchange(last_, &thread_mark) != &thread_mark && ++changes_ >= between_trials;
+    return std::exchange(last_, &thread_mark) != &thread_mark && --until_trial_ <= 0;
   }
 
-  /// None if the jobs are too long for a trial. `taken` counts all that were ever taken.
+  /// None if the jobs are too long for a trial.
   std::optional<std::chrono::nanoseconds> pace_to_beat(std::uint64_t taken) noexcept {
-    constexpr std::chrono::nanoseconds longest_job(600);
+    constexpr std::chrono::nanoseconds longest_job(2000);
     const auto jobs = static_cast<std::int64_t>(std::max<std::uint64_t>(taken - taken_, 1));
     const std::chrono::nanoseconds pace = beaten_.value_or((now() - since_) / jobs);
     restart(taken, std::nullopt);
     return pace <= longest_job ? std::optional(std::max(pace, short_job)) : std::nullopt;
   }
 
-  /// After a trial that has beaten a pace, the next one follows at once.
+  /// After a trial that has beaten a pace, the next one follows at once. After others they grow rare.
   void restart(std::uint64_t taken, std::optional<std::chrono::nanoseconds> beaten) noexcept {
-    changes_ = beaten ? between_trials - 2 : 0;
+    between_trials_ = beaten ? fewest_between : std::min(between_trials_ + fewest_between, most_between);
+    until_trial_ = beaten ? 2 : between_trials_;
     beaten_ = beaten;
     taken_ = taken;
     since_ = now();
   }
 
  private:
-  static constexpr unsigned between_trials = 128;
+  static constexpr int fewest_between = 32;
+  static constexpr int most_between = 1024;
   static constinit inline thread_local char thread_mark = 0;
 
   const char* last_ = nullptr;
-  unsigned changes_ = 0;
+  int until_trial_ = fewest_between;
+  int between_trials_ = fewest_between;
   std::uint64_t taken_ = 0;
   time_point since_{};
   std::optional<std::chrono::nanoseconds> beaten_;

@@ -43,12 +43,14 @@ struct alignas(apart) worker {
   bool orphaned = false;  // the pool no longer waits for its thread
   bool taker = false;
   bool searching = false;
-  bool handlers_turn = false;
+  unsigned handlers_due = 0;     // before its next task
   std::uint64_t ahead_mark = 0;  // jobs() + 1 when a task from ahead of the queue has just run
   bool in_task = false;          // the innermost job is a task
   spin_habit habit;
-  unsigned lone_events = 0;  // polls in a row that found one event
-  job* caught = nullptr;     // the completion that it runs next
+  unsigned lone_events = 0;     // polls in a row that found one event
+  unsigned poll_gap = 1;        // jobs between two polls while it is busy
+  std::uint64_t next_poll = 0;  // in jobs()
+  job* caught = nullptr;        // the completion that it runs next
   unsigned strand_batches = 0;
   std::int64_t strand_intake = 0;  // of the last batches
   unsigned open_tasks = 0;

@@ -7,11 +7,12 @@ namespace tidepool::detail {
 
 /// Tasks and handlers take turns, so neither waits for the other's backlog.
 BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
-  if (std::exchange(self.handlers_turn, false)) {
+  if (self.handlers_due != 0) {
+    --self.handlers_due;
     if (job* handler = handlers_->pop(self.handler_seat)) return handler;
   }
   job* task = paused ? nullptr : tasks_->pop(self.task_seat, self.taker);
-  self.handlers_turn = task != nullptr;
+  self.handlers_due = task != nullptr ? 1 : 0;
   return task != nullptr ? task : handlers_->pop(self.handler_seat);
 }
 
@@ -49,13 +50,14 @@ bool engine::must_leave(worker& self) noexcept {
 
 /// Returns a task that goes ahead of the queue, if it is the turn of one.
 BOOST_NOINLINE job* engine::attend(worker& self, std::uint32_t alerts) noexcept {
+  if ((alerts & (alert_poll | alert_stopped)) == alert_poll) poll_between_jobs(self);
   const bool aheads_turn =
       (alerts & alert_ahead) != 0 && (std::exchange(self.ahead_mark, 0) != self.jobs() + 1 ||
                                       (tasks_->looks_empty() && handlers_->looks_empty()));
   const bool may_be_drained = (alerts & alert_draining) != 0 && tasks_->looks_empty();
   // A waiter at capacity 0 needs a taker, which a worker with handlers to run would never become.
   const bool waiters_turn = (alerts & (alert_waiters | alert_paused)) == alert_waiters &&
-                            !self.handlers_turn && tasks_->looks_empty();
+                            self.handlers_due == 0 && tasks_->looks_empty();
   if (waiters_turn) become_taker(self);
   if (!aheads_turn && !waiters_turn && !may_be_drained && (alerts & (alert_stopped | alert_surplus)) == 0)
     return nullptr;

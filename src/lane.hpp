@@ -37,7 +37,7 @@ class lane : public work_queue {
   void take_turn() noexcept {
     if (!out_.lock.try_lock_at_once())
       stand_by(short_job);
-    else if (out_.turns.is_crowded())
+    else if (std::exchange(out_.last_thread, &thread_mark) != &thread_mark && out_.turns.is_crowded())
       try_standing_by();
   }
 
@@ -72,10 +72,13 @@ class lane : public work_queue {
 
     std::ptrdiff_t tombstones = 0;
     atomic<std::ptrdiff_t> takers{0};  // only falls under the lock
+    const char* last_thread = nullptr;
     turn_count turns;
   } out_;
 
  private:
+  static constinit inline thread_local char thread_mark = 0;
+
   void append(job& added) noexcept;
   bool admit(job& added, gate through);
 

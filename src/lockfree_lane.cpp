@@ -3,7 +3,8 @@
 #include <boost/lockfree/queue.hpp>
 #include <new>
 
-#include "worker.hpp"
+#include "turns.hpp"
+#include "work_queue.hpp"
 
 namespace tidepool::detail {
 namespace {
@@ -35,9 +36,11 @@ class lockfree_lane final : public work_queue {
   }
 
   job* pop_any(seat* /*own*/, bool& taker) noexcept override {
+    if (taken_so_far() != last_taken && own_turns.is_crowded()) try_standing_by();
     job* taken = nullptr;
     if (!jobs_.pop(taken)) return nullptr;
     word_.fetch_sub(std::exchange(taker, false) ? one_job + 1 : one_job);
+    last_taken = taken_so_far();
     return taken;
   }
 
@@ -62,14 +65,26 @@ class lockfree_lane final : public work_queue {
   static std::ptrdiff_t size(std::int64_t word) noexcept { return word / one_job; }
   static std::ptrdiff_t takers(std::int64_t word) noexcept { return word % one_job; }
 
+  // With no lock to keep them under, each thread counts the turns by itself.
+  static constinit inline thread_local turn_count own_turns;
+  static constinit inline thread_local std::uint64_t last_taken = 0;
+
+  /// An estimate.
+  [[nodiscard]] std::uint64_t taken_so_far() const noexcept {
+    return offered_.load() - static_cast<std::uint64_t>(size(word_.load()));
+  }
+
+  void try_standing_by() const noexcept {
+    const std::optional<std::chrono::nanoseconds> pace = own_turns.pace_to_beat(taken_so_far());
+    if (!pace) return;
+    const bool kept_up = stand_by_while_others_keep(*pace, [this] { return taken_so_far(); });
+    own_turns.restart(taken_so_far(), kept_up ? pace : std::nullopt);
+  }
+
   bool reserve(gate through) noexcept {
     std::int64_t word = word_.load();
     while (through.admits(size(word), takers(word))) {
       if (word_.compare_exchange_strong(word, word + one_job)) return true;
-      if (here.innermost == nullptr) continue;
-      // Workers that take turns get more done than workers that fight over each cache line.
-      stand_aside(std::chrono::microseconds(4));
-      word = word_.load();
     }
     return false;
   }

@@ -9,7 +9,6 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
-#include <utility>
 
 namespace tidepool::detail {
 
@@ -26,7 +25,7 @@ bool stand_by_while_others_keep(std::chrono::nanoseconds pace, Taken taken) noex
   for (int looks = 0; looks < most_looks; ++looks, look = std::min(2 * look, longest_look)) {
     const std::uint64_t before = taken();
     stand_aside(look);
-    if (taken() - before < static_cast<std::uint64_t>(look / pace)) return false;
+    if (static_cast<std::int64_t>(taken() - before) < look / pace) return false;
   }
   return true;
 }
@@ -35,15 +34,13 @@ bool stand_by_while_others_keep(std::chrono::nanoseconds pace, Taken taken) noex
 /// the number of jobs ever taken from the queue.
 class turn_count {
  public:
-  /// Counts the calling thread's turn. True if it is time to try the queue with one worker fewer.
-  bool is_crowded() noexcept {
-    return std::exchange(last_, &thread_mark) != &thread_mark && --until_trial_ <= 0;
-  }
+  /// Counts a change of worker. True if it is time to try the queue with one worker fewer.
+  bool is_crowded() noexcept { return --until_trial_ <= 0; }
 
   /// None if the jobs are too long for a trial.
   std::optional<std::chrono::nanoseconds> pace_to_beat(std::uint64_t taken) noexcept {
     constexpr std::chrono::nanoseconds longest_job(2000);
-    const auto jobs = static_cast<std::int64_t>(std::max<std::uint64_t>(taken - taken_, 1));
+    const auto jobs = std::max<std::int64_t>(static_cast<std::int64_t>(taken - taken_), 1);
     const std::chrono::nanoseconds pace = beaten_.value_or((now() - since_) / jobs);
     restart(taken, std::nullopt);
     return pace <= longest_job ? std::optional(std::max(pace, short_job)) : std::nullopt;
@@ -61,9 +58,7 @@ class turn_count {
  private:
   static constexpr int fewest_between = 32;
   static constexpr int most_between = 1024;
-  static constinit inline thread_local char thread_mark = 0;
 
-  const char* last_ = nullptr;
   int until_trial_ = fewest_between;
   int between_trials_ = fewest_between;
   std::uint64_t taken_ = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSL-1.0
 // What a worker does when it finds no job: search for a moment, then sleep.
 #include "running.hpp"
+#include "turns.hpp"
 
 namespace tidepool::detail {
 
@@ -20,10 +21,20 @@ bool engine::sees_work() const noexcept {
          ((alerts & alert_paused) == 0 && !tasks_->looks_empty());
 }
 
+/// A worker that keeps up with a fast producer takes each job's cache lines from under it. So it lets a batch
+/// gather, for as long as the producer does not stop to wait for results.
+void engine::let_jobs_gather(worker& self) noexcept {
+  constexpr std::chrono::nanoseconds fast(500);
+  constexpr std::chrono::microseconds longest(8);
+  const auto offered = [this] { return tasks_->offered() + handlers_->offered(); };
+  self.until_gathering = stand_by_while_others_keep(fast, offered, longest) ? 1 : worker::between_gatherings;
+}
+
 /// While a worker searches, producers wake nobody.
 bool engine::search(worker& self) noexcept {
   if (!self.habit.spins() || bell_.searchers() - (self.searching ? 1 : 0) >= most_spinners_) return false;
   if (!std::exchange(self.searching, true)) bell_.add_searcher();
+  if (--self.until_gathering == 0) let_jobs_gather(self);
   const bool found = spin_until(now() + spin_habit::limit, [&] { return sees_work() || poll_reactor(self); });
   self.habit.spun(found);
   return found;

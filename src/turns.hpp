@@ -15,17 +15,17 @@ namespace tidepool::detail {
 /// Jobs this short are never worth sharing out.
 inline constexpr std::chrono::nanoseconds short_job(150);
 
-/// Waits for as long as `taken()` rises by one every `pace`, and some tens of microseconds at most. True if
-/// it did so to the end.
-template <class Taken>
-bool stand_by_while_others_keep(std::chrono::nanoseconds pace, Taken taken) noexcept {
-  constexpr std::chrono::nanoseconds longest_look(8000);
-  constexpr int most_looks = 8;
-  std::chrono::nanoseconds look = 4 * pace;
-  for (int looks = 0; looks < most_looks; ++looks, look = std::min(2 * look, longest_look)) {
-    const std::uint64_t before = taken();
+/// Waits for as long as `count()` rises by one every `pace`, looking at it less and less often. True if it
+/// did so until `limit`.
+template <class Count>
+bool stand_by_while_others_keep(std::chrono::nanoseconds pace, Count count,
+                                std::chrono::nanoseconds limit = std::chrono::microseconds(40)) noexcept {
+  for (std::chrono::nanoseconds look = 4 * pace, waited{}; waited < limit;
+       look = std::min(2 * look, limit / 4)) {
+    const std::uint64_t before = count();
     stand_aside(look);
-    if (static_cast<std::int64_t>(taken() - before) < look / pace) return false;
+    if (static_cast<std::int64_t>(count() - before) < look / pace) return false;
+    waited += look;
   }
   return true;
 }

@@ -34,6 +34,8 @@ struct nested_wait {
 struct alignas(apart) worker {
   worker(engine& for_pool, bool started_by_pool) noexcept : pool(for_pool), own_thread(started_by_pool) {}
 
+  static constexpr unsigned between_gatherings = 256;
+
   engine& pool;
   const bool own_thread;  // or else it is inside attach(), poll() or a call that waits
 
@@ -47,10 +49,11 @@ struct alignas(apart) worker {
   std::uint64_t ahead_mark = 0;  // jobs() + 1 when a task from ahead of the queue has just run
   bool in_task = false;          // the innermost job is a task
   spin_habit habit;
-  unsigned lone_events = 0;     // polls in a row that found one event
-  unsigned poll_gap = 1;        // jobs between two polls while it is busy
-  std::uint64_t next_poll = 0;  // in jobs()
-  job* caught = nullptr;        // the completion that it runs next
+  unsigned until_gathering = between_gatherings;  // searches
+  unsigned lone_events = 0;                       // polls in a row that found one event
+  unsigned poll_gap = 1;                          // jobs between two polls while it is busy
+  std::uint64_t next_poll = 0;                    // in jobs()
+  job* caught = nullptr;                          // the completion that it runs next
   unsigned strand_batches = 0;
   std::int64_t strand_intake = 0;  // of the last batches
   unsigned open_tasks = 0;

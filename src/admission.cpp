@@ -87,9 +87,10 @@ void engine::submit(operation& task, when_full full) noexcept {
   // From here on, a worker that waits for the task may run it.
   if (full >= when_full::wait_async && !task.advance(op_phase::loose, op_phase::waiting))
     return task.destroy();
+  const operation_ptr timed(task.deadline != never ? &task : nullptr);
   try {
-    const bool ordinary = task.deadline == never && full != when_full::go_ahead;
-    if (ordinary && offer(*tasks_, task, &worker::task_seat)) return;
+    if (full != when_full::go_ahead && offer(*tasks_, task, &worker::task_seat))
+      return timed ? remember_deadline(*timed) : void();
   } catch (...) {
     const section lock(*this);
     ++totals_.admitted;
@@ -106,7 +107,7 @@ void engine::admit(operation& task, when_full full) noexcept {
     const section lock(*this);
     ++totals_.admitted;
     if (const error refusal = closed_to(full); refusal != error{}) return drop(task, refusal);
-    if (task.deadline != never) deadlines_.insert(deadlines_.end(), task);
+    if (task.deadline != never) track(task);
     try {
       if (full == when_full::go_ahead) {
         ahead_.push(task);

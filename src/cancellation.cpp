@@ -18,10 +18,6 @@ void engine::count(boost::system::error_code outcome) noexcept {
   }
 }
 
-void engine::untrack(operation& task) noexcept {
-  if (task.deadline_hook.is_linked()) deadlines_.erase(deadlines_.iterator_to(task));
-}
-
 /// Frees the place of an operation that is no longer waiting. True if the caller now has the pool's hold.
 bool engine::unqueue(operation& task) noexcept {
   untrack(task);

@@ -22,6 +22,7 @@
 #include "hill_climber.hpp"
 #include "outstanding_work.hpp"
 #include "reactor.hpp"
+#include "recent_deadlines.hpp"
 #include "sampler.hpp"
 #include "thread_starter.hpp"
 #include "validation.hpp"
@@ -182,13 +183,20 @@ class engine : public std::enable_shared_from_this<engine> {
   void follow(sequel next, operation& task, const rejection_policy& policy) noexcept;
 
   // cancellation.cpp
-  void drop(job& unwanted, error reason) noexcept;         // locked
-  void drop_throwing(operation& unwanted) noexcept;        // locked
-  bool loosen(job& leaving) noexcept;                      // locked
-  bool unqueue(operation& task) noexcept;                  // locked
-  void untrack(operation& task) noexcept;                  // locked
+  void drop(job& unwanted, error reason) noexcept;   // locked
+  void drop_throwing(operation& unwanted) noexcept;  // locked
+  bool loosen(job& leaving) noexcept;                // locked
+  bool unqueue(operation& task) noexcept;            // locked
+
   void count(boost::system::error_code outcome) noexcept;  // locked
   void finish_drop(job& dropped) noexcept;
+
+  // deadlines.cpp
+  void remember_deadline(operation& task) noexcept;
+  void track(operation& task) noexcept;                     // locked
+  void untrack(operation& task) noexcept;                   // locked
+  operation_ptr take_expired(time_point time) noexcept;     // locked
+  [[nodiscard]] time_point next_deadline() const noexcept;  // locked
 
   // running.cpp
   void run_operation(worker* self, operation& task, bool between_jobs);
@@ -333,6 +341,7 @@ class engine : public std::enable_shared_from_this<engine> {
 
   doorbell bell_;
   outstanding_work work_;
+  recent_deadlines recent_deadlines_;
   const sampler sampler_;
   alignas(apart) timings timings_;  // of the tasks that no live worker ran
   error_sink errors_;

@@ -116,6 +116,7 @@ void engine::halt(job_list* unstarted) noexcept {
   }
   while (job* handler = handlers.pop()) shelve(*handler);
   release_waiters();
+  recent_deadlines_.take_all(true);
   errands_.request_stop = true;
   wake_all();
   if (monitor_state_ == monitor_state::present) wake(monitor_bed_);

@@ -13,8 +13,8 @@ constexpr std::chrono::milliseconds monitor_retry_gap(10);
 time_point engine::next_duty() const noexcept {
   if (!late_.empty()) return time_point();
   if (state() >= run_state::stop) return never;
-  time_point due = std::min({stop_at_, retry_at_, check_at_});
-  if (!deadlines_.empty()) due = std::min(due, std::max(deadlines_.begin()->deadline, time_point()));
+  time_point due = std::min({stop_at_, retry_at_, check_at_, next_deadline()});
+
   if (adapting_) due = std::min(due, adapting_->since + hill_climber::period);
   return due;
 }
@@ -82,10 +82,7 @@ bool engine::monitor_step(time_point& idle_since) noexcept {
     if (time >= stop_at_) halt(nullptr);
     if (adapting_ && time >= adapting_->since + hill_climber::period) adapt(time);
     completion = late_.pop();
-    if (!deadlines_.empty() && time >= deadlines_.begin()->deadline) {
-      expired = &*deadlines_.begin();
-      untrack(*expired);
-    }
+    expired = take_expired(time);
   }
   if (completion != nullptr) completion->invoke(stop_token_);
   if (expired) withdraw(*expired, error::expired);

@@ -16,17 +16,18 @@ void engine::report_failure(std::exception_ptr failure) noexcept {
 
 /// Takes the pool's hold.
 void engine::run_operation(worker* self, operation& task, bool between_jobs) {
-  if (task.deadline != never) {
-    if (now() >= task.deadline) {
-      if (between_jobs) become_taker(*self);
-      const section lock(*this);
-      return drop(task, error::expired);
-    }
+  if (task.deadline != never && now() >= task.deadline) {
+    if (between_jobs) become_taker(*self);
+    const section lock(*this);
+    return drop(task, error::expired);
+  }
+  const job_ptr pools_hold(&task);
+  const bool starts = task.advance(op_phase::waiting, op_phase::running);
+  if ((task.status.load() & operation::tracked) != 0) {
     const std::lock_guard lock(mutex_);
     untrack(task);
   }
-  const job_ptr pools_hold(&task);
-  if (task.advance(op_phase::waiting, op_phase::running)) run_started(self, task, between_jobs);
+  if (starts) run_started(self, task, between_jobs);
 }
 
 void engine::run_started(worker* self, operation& task, bool between_jobs) {

@@ -75,6 +75,8 @@ bool spin_until(time_point deadline, Found found) noexcept {
 template <class T>
 class gauge {
  public:
+  gauge() = default;
+  explicit gauge(T first) noexcept : value_(first) {}
   // Acquire: pairs with the release in set(), so a reader sees what the writer did before.
   [[nodiscard]] BOOST_FORCEINLINE T get() const noexcept { return value_.load(std::memory_order_acquire); }
 

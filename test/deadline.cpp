@@ -90,6 +90,17 @@ EVERY_QUEUE_TEST_CASE(an_earlier_deadline_behind_a_later_one_is_kept) {
   BOOST_TEST(pool->close(patience));
 }
 
+EVERY_QUEUE_TEST_CASE(a_deadline_is_kept_behind_any_number_of_later_submissions) {
+  const auto pool = queue.make({.core_threads = 1});
+  const gate busy;
+  busy.occupy(*pool);
+  const task_options soon = within(20ms);
+  for (int i = 0; i < 10000; ++i) pool->execute(i % 1000 == 0 ? soon : within(1h), nothing);
+  BOOST_TEST(eventually([&] { return pool->stats().expired == 10; }));
+  busy.open();
+  BOOST_TEST(counters_at_rest(*pool) == "submitted=10001 completed=9991 expired=10");
+}
+
 BOOST_AUTO_TEST_CASE(a_deadline_does_not_touch_a_running_task) {
   thread_pool pool(1);
   BOOST_TEST(eventually([&] {

@@ -48,6 +48,7 @@ class TIDEPOOL_DECL operation : public job {
     continued = 1U << 4U,  // has a continuation
     unwanted = 1U << 5U,   // nobody will read the outcome
     foreseen = 1U << 6U,   // its code is no cause for on_error
+    tracked = 1U << 7U,    // it may be among the engine's sorted deadlines
   };
 
   using context_type = std::function<void(const std::function<void()>&)>;

@@ -3,7 +3,7 @@ find_package(benchmark REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(bench
-  main.cpp instruments.cpp peers/asio.cpp work/coroutines.cpp work/http.cpp work/io.cpp
+  main.cpp instruments.cpp peers/asio.cpp work/coroutines.cpp work/http.cpp work/io.cpp work/mixed.cpp
   ours/bulk.cpp ours/control.cpp ours/handlers.cpp ours/queues.cpp ours/results.cpp ours/tasks.cpp)
 target_include_directories(bench PRIVATE .)
 target_link_libraries(bench PRIVATE tidepool::tidepool benchmark::benchmark tidepool_warnings)

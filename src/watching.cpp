@@ -19,7 +19,7 @@ constexpr std::chrono::microseconds neglect(500);
 constexpr std::chrono::microseconds busy_gap(200);
 
 /// The most completions that a thread fetches at a time.
-constexpr int most_fetched = 32;
+constexpr int most_fetched = 64;
 
 }  // namespace
 

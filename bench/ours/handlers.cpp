@@ -3,6 +3,8 @@
 
 #include <tidepool/event_loop_group.hpp>
 
+#include <boost/asio/use_awaitable.hpp>
+
 #include "contenders.hpp"
 #include "ours/pools.hpp"
 #include "work/asio_adapters.hpp"
@@ -20,12 +22,13 @@ figures tcp_on_group() {
   return tcp_round_trips(executors, 64);
 }
 
-figures http_on_growing_pool() {
+figures http_on_growing_pool(bool as_tasks) {
   auto options = fixed_size(cpus());
   options.max_threads = static_cast<std::size_t>(cpus() + blocking_connections());
   options.growth = tidepool::growth::threads_first;
   tidepool::thread_pool pool(options);
-  return http_under_wrk(pool.get_executor());
+  const auto block_in_task = [&] { return pool.async_submit(&block, asio::use_awaitable); };
+  return http_under_wrk(pool.get_executor(), as_tasks ? blocker(block_in_task) : block_here);
 }
 
 }  // namespace
@@ -39,7 +42,8 @@ void add_tidepool_handlers() {
   add_strand_rows<posting_to_strand<default_adapter>>("tidepool");
   add_io_rows<default_adapter>("tidepool");
   add("tcp:event_loops", "tidepool", tcp_on_group);
-  add("http", "tidepool", http_on_growing_pool, length::medium);
+  add("http", "tidepool", [] { return http_on_growing_pool(false); }, length::medium);
+  add("http", "tidepool.async_submit", [] { return http_on_growing_pool(true); }, length::medium);
 }
 
 }  // namespace bench

@@ -32,7 +32,7 @@ struct helping : stealing {
 template <int Levels>
 struct prioritised : executing<tidepool::priority_queue> {
   using executing::executing;
-  void post(auto task) { pool.execute({.priority = next_priority(Levels)}, std::move(task)); }
+  void post(auto task) { pool.execute({.priority = scattered(Levels)}, std::move(task)); }
 };
 
 // The target is out of reach, so the queue keeps its accounts and sheds nothing.

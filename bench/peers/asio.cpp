@@ -59,7 +59,8 @@ figures http_on_one_pool() {
 figures http_on_two_pools() {
   asio_pool blocking({.workers = blocking_connections()});
   asio_pool io(setup{});
-  return http_under_wrk(io.executor(), blocking.executor());
+  return http_under_wrk(io.executor(),
+                        [&] { return asio::co_spawn(blocking.pool, block_here(), asio::use_awaitable); });
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ struct folly_priority : folly_pool {
 
   // folly's priorities are centred on zero.
   void post(auto task) {
-    pool.addWithPriority(std::move(task), static_cast<std::int8_t>(next_priority(Levels) - Levels / 2));
+    pool.addWithPriority(std::move(task), static_cast<std::int8_t>(scattered(Levels) - Levels / 2));
   }
 };
 

@@ -61,8 +61,8 @@ void warm_up(Pool& pool) {
   const worker_hold hold(pool);
 }
 
-/// Priorities from 0 to `levels` - 1, in the same scattered order for every pool.
-inline int next_priority(int levels) {
+/// Numbers from 0 to `levels` - 1, in the same scattered order for every pool.
+inline int scattered(int levels) {
   static constinit thread_local std::uint32_t state = 1;
   state = state * 1664525U + 1013904223U;
   return static_cast<int>((state >> 8U) % static_cast<std::uint32_t>(levels));

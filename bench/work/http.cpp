@@ -9,7 +9,6 @@
 #include <boost/beast/http.hpp>
 #include <cstdio>
 #include <sstream>
-#include <thread>
 
 #include "work/io.hpp"
 
@@ -20,34 +19,25 @@ namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using asio::ip::tcp;
 
-asio::awaitable<void> block() {
-  std::this_thread::sleep_for(50ms);
-  co_return;
-}
-
 // Ends with an exception when the client closes the connection.
-asio::awaitable<void> serve(tcp::socket socket, any_io_executor blocking) {
+asio::awaitable<void> serve(tcp::socket socket, blocker slow) {
   socket.set_option(tcp::no_delay(true));
   boost::beast::flat_buffer buffer;
   for (;;) {
     http::request<http::empty_body> request;
     co_await http::async_read(socket, buffer, request, asio::use_awaitable);
-    if (request.target() == "/slow") {
-      auto work = blocking ? asio::co_spawn(blocking, block(), asio::use_awaitable) : block();
-      co_await std::move(work);
-    }
+    if (request.target() == "/slow") co_await slow();
     http::response<http::string_body> response(http::status::ok, request.version(), "ok\n");
     response.prepare_payload();
     co_await http::async_write(socket, response, asio::use_awaitable);
   }
 }
 
-asio::awaitable<void> accept(tcp::acceptor acceptor, any_io_executor blocking,
-                             std::shared_ptr<std::atomic<int>> opened) {
+asio::awaitable<void> accept(tcp::acceptor acceptor, blocker slow, std::shared_ptr<std::atomic<int>> opened) {
   for (;;) {
     tcp::socket socket = co_await acceptor.async_accept(asio::use_awaitable);
     ++*opened;
-    asio::co_spawn(acceptor.get_executor(), serve(std::move(socket), blocking),
+    asio::co_spawn(acceptor.get_executor(), serve(std::move(socket), slow),
                    [](const std::exception_ptr&) { tick(); });
   }
 }
@@ -76,14 +66,16 @@ double p99_milliseconds(const std::string& report) {
 
 }  // namespace
 
-figures http_under_wrk(const any_io_executor& io, const any_io_executor& blocking) {
+asio::awaitable<void> block_here() { co_return block(); }
+
+figures http_under_wrk(const any_io_executor& io, const blocker& slow) {
   tcp::acceptor acceptor(io, {asio::ip::address_v4::loopback(), 0});
   const auto url = "http://127.0.0.1:" + std::to_string(acceptor.local_endpoint().port());
   const auto opened = std::make_shared<std::atomic<int>>(0);
-  asio::co_spawn(io, accept(std::move(acceptor), blocking, opened), asio::detached);
-  auto slow = std::async(std::launch::async, run_wrk, blocking_connections(), url + "/slow");
+  asio::co_spawn(io, accept(std::move(acceptor), slow, opened), asio::detached);
+  auto slow_client = std::async(std::launch::async, run_wrk, blocking_connections(), url + "/slow");
   const auto report = run_wrk(16, url + "/quick");
-  slow.get();
+  slow_client.get();
   await_ticks(*opened);
   return {{"p99 ms", p99_milliseconds(report)}};
 }

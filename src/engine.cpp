@@ -72,7 +72,7 @@ void engine::reconfigure(const std::function<void(pool_options&)>& edit) {
   wake_all();
 }
 
-engine::totals engine::tally() const noexcept {
+totals engine::tally() const noexcept {
   totals all = totals_;
   for (const worker& each : crew_) {
     all.completed += each.completed.get();

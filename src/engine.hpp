@@ -18,6 +18,8 @@
 #include <stop_token>
 #include <vector>
 
+#include "alerts.hpp"
+#include "errands.hpp"
 #include "error_sink.hpp"
 #include "hill_climber.hpp"
 #include "outstanding_work.hpp"
@@ -25,6 +27,7 @@
 #include "recent_deadlines.hpp"
 #include "sampler.hpp"
 #include "thread_starter.hpp"
+#include "totals.hpp"
 #include "validation.hpp"
 #include "worker.hpp"
 
@@ -116,42 +119,6 @@ class engine : public std::enable_shared_from_this<engine> {
       operation,
       boost::intrusive::member_hook<operation, decltype(operation::deadline_hook), &operation::deadline_hook>,
       boost::intrusive::key_of_value<deadline_of>>;
-
-  /// Why a worker must look up between two jobs. Written only by `publish`.
-  enum alert : std::uint32_t {
-    alert_paused = 1U << 0U,
-    alert_stopped = 1U << 1U,
-    alert_waiters = 1U << 2U,
-    alert_surplus = 1U << 3U,
-    alert_ahead = 1U << 4U,
-    alert_draining = 1U << 5U,
-    alert_unwatched = 1U << 6U,
-    alert_poll = 1U << 7U,
-  };
-
-  /// What a section has decided and must do once the mutex is released, as it runs users' code or is slow.
-  struct errands {
-    std::array<const void*, 4> unparks{};
-    std::size_t unpark_count = 0;
-    worker* launches = nullptr;
-    job_list drops;
-    std::exception_ptr fault;
-    bool request_stop = false;
-    bool tidy = false;
-
-    [[nodiscard]] bool need_visit() const noexcept { return !drops.empty() || fault || request_stop || tidy; }
-  };
-
-  /// The figures that no live worker holds.
-  struct totals {
-    std::uint64_t admitted = 0;  // submissions that the queue's fast way in did not count
-    std::uint64_t completed = 0, failed = 0, handled = 0;
-    std::uint64_t rejected = 0, discarded = 0, expired = 0, cancelled = 0;
-    std::uint64_t threads_started = 0, threads_reaped = 0;
-    std::size_t largest_threads = 0;
-
-    [[nodiscard]] std::uint64_t jobs() const noexcept { return completed + failed + handled; }
-  };
 
   struct adaptive_run {
     hill_climber climber;
@@ -285,15 +252,17 @@ class engine : public std::enable_shared_from_this<engine> {
 
   // watching.cpp
   void flush_work(worker& self) noexcept;
-  int fetch_completions(worker& self, int most) noexcept;
-  bool poll_reactor(worker& self) noexcept;
-  void poll_between_jobs(worker& self) noexcept;
   void wait_at_reactor(time_point deadline) noexcept;
   void leave_reactor() noexcept;                          // locked
   void monitor_leaves_reactor(time_point time) noexcept;  // locked
   void keep_reactor_watched() noexcept;                   // locked
   void check_reactor(time_point time) noexcept;           // locked
   [[nodiscard]] bool unwatched() const noexcept;          // locked
+
+  // polling.cpp
+  int fetch_completions(worker& self, int most) noexcept;
+  bool poll_reactor(worker& self) noexcept;
+  void poll_between_jobs(worker& self) noexcept;
 
   // monitor.cpp
   void summon_monitor() noexcept;  // locked

@@ -14,6 +14,9 @@ namespace tidepool::detail {
 /// interrupt it.
 class reactor {
  public:
+  /// The most completions that a thread fetches at a time.
+  static constexpr int batch = 64;
+
   reactor(asio::io_context& io, error_sink& errors)
       : io_(io), keeps_waiting_(io.get_executor()), errors_(errors) {}
 

@@ -75,7 +75,6 @@ void engine::reconcile() noexcept {
 }
 
 void engine::publish() noexcept {
-  constexpr std::size_t most_recruits = 32;
   const bool stopped = state() >= run_state::stop;
   const bool may_grow = threads_ < limits_.max;
 
@@ -102,7 +101,7 @@ void engine::publish() noexcept {
   const bool would_adapt = limits_.growth == growth::adaptive && !adapting_;
   const bool would_grow = may_grow && (wants_thread() || crowded_ || would_adapt);
   bell_.set_answerable(!sleepers_.empty() || would_grow || idle_helper() != nullptr);
-  recruits_.update(static_cast<int>(std::min(sleepers_.size() + (would_grow ? 1 : 0), most_recruits)));
+  recruits_.update(std::min(static_cast<int>(sleepers_.size()) + (would_grow ? 1 : 0), reactor::batch - 1));
 }
 
 /// Whether a task starts a thread before it tries the queue.

@@ -288,6 +288,24 @@ BOOST_AUTO_TEST_CASE(an_endless_chain_of_handlers_does_not_starve_io) {
   fired = true;
 }
 
+BOOST_AUTO_TEST_CASE(frequent_io_and_an_endless_chain_of_tasks_both_go_on) {
+  std::atomic<int> waits_left = 2000;
+  std::atomic<int> tasks_run = 0;
+  thread_pool pool(1);
+  asio::steady_timer timer(pool);
+  const std::function<void()> link = [&] {
+    ++tasks_run;
+    if (waits_left != 0) pool.execute(link);
+  };
+  const std::function<void(error_code)> wait_again = [&](error_code) {
+    if (--waits_left != 0) timer.async_wait(wait_again);
+  };
+  pool.execute([&] { link(), timer.async_wait(wait_again); });
+  pool.join();
+  BOOST_TEST(waits_left == 0);
+  BOOST_TEST(tasks_run >= 1000);
+}
+
 BOOST_AUTO_TEST_CASE(poll_runs_completions_on_a_pool_without_threads) {
   thread_pool pool(0);
   const witness seen{pool};

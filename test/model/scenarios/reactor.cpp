@@ -51,6 +51,27 @@ SCENARIO(reactor, the_monitor_hands_back, fifo) {
   read.finish_io();
 }
 
+SCENARIO(reactor, a_busy_worker_fetches_frequent_io, fifo | stealing) {
+  std::array<flag, 2> go_on;
+  rig pool({.core_threads = 1});
+  focus(false);
+  pool.occupy(go_on[0]);
+  const std::array reads{&pool.start_io(), &pool.start_io(), &pool.start_io()};
+  pool.execute(until(go_on[1]));
+  pool.execute();
+  settle();
+  pass_time(2ms);
+  settle();
+  reads[0]->finish_io();
+  settle();
+  go_on[0].set();
+  settle();
+  focus(true);
+  reads[1]->finish_io();
+  go_on[1].set();
+  reads[2]->finish_io();
+}
+
 SCENARIO(reactor, two_completions_get_a_worker_each, fifo) {
   flag second_done;
   rig pool({.core_threads = 2});

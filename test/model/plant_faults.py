@@ -82,8 +82,8 @@ FAULTS = [
     Fault(
         "start and cancellation both win a task",
         "src/running.cpp",
-        "if (task.advance(op_phase::waiting, op_phase::running))",
-        "if (task.phase.load() == op_phase::waiting && (task.phase.store(op_phase::running), true))",
+        "starts = task.advance(op_phase::waiting, op_phase::running);",
+        "starts = task.phase.load() == op_phase::waiting && (task.phase.store(op_phase::running), true);",
     ),
     Fault(
         "termination without a look behind the shut gates",
@@ -106,8 +106,26 @@ FAULTS = [
     Fault(
         "the ringer has no hold on the engine",
         "src/doorbell.hpp",
-        "return pool_.shared_from_this();",
-        "return {std::shared_ptr<int>(), pool_.shared_from_this().get()};",
+        "ring = pool_.shared_from_this();",
+        "ring = {std::shared_ptr<int>(), pool_.shared_from_this().get()};",
+    ),
+    Fault(
+        "a helping waiter does not answer the doorbell",
+        "src/reconcile.cpp",
+        " || idle_helper() != nullptr",
+        "",
+    ),
+    Fault(
+        "the monitor is not told of an earlier deadline",
+        "src/deadlines.cpp",
+        "if (monitor_is_late) const section",
+        "if (false) const section",
+    ),
+    Fault(
+        "a stopped pool goes on noting deadlines",
+        "src/lifecycle.cpp",
+        "recent_deadlines_.take_all(true);",
+        "recent_deadlines_.take_all(false);",
     ),
     Fault(
         "Spin: no second look before a worker sleeps",

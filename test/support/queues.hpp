@@ -56,11 +56,17 @@ inline std::unique_ptr<tidepool::thread_pool> make_lenient_codel_pool(tidepool::
       tidepool::codel_queue{.target = std::chrono::hours(1), .interval = std::chrono::hours(2)});
 }
 
-inline constexpr std::array<queue_kind, 6> queues{{
+inline std::unique_ptr<tidepool::thread_pool> make_helping_pool(tidepool::pool_options options) {
+  return std::make_unique<tidepool::basic_thread_pool<tidepool::work_stealing_queue>>(
+      std::move(options), tidepool::work_stealing_queue{.help_while_waiting = true});
+}
+
+inline constexpr std::array<queue_kind, 7> queues{{
     {"fifo_queue", queue_order::fifo, true, make_pool<tidepool::fifo_queue>},
     {"lockfree_queue", queue_order::fifo, false, make_pool<tidepool::lockfree_queue>},
     {"priority_queue", queue_order::priority, true, make_pool<tidepool::priority_queue>},
     {"work_stealing_queue", queue_order::none, false, make_pool<tidepool::work_stealing_queue>},
+    {"work_stealing_queue that helps", queue_order::none, false, make_helping_pool},
     {"codel_queue", queue_order::fifo, true, make_lenient_codel_pool},
     {"lifo_queue", queue_order::lifo, true, make_pool<lifo_queue>},
 }};

@@ -28,6 +28,7 @@ struct shelf {
   spin_lock lock{};
   chunk* top = nullptr;
   std::size_t bytes = 0;
+  atomic<std::size_t> in_use{0};  // only counted for strands
 };
 
 struct chunk {
@@ -37,6 +38,7 @@ struct chunk {
 };
 
 constinit shelf small_spares{chunk_units * unit_of(arena::tasks)};
+constinit shelf strand_spares{chunk_units * unit_of(arena::strands)};
 constinit shelf large_spares{chunk_units * unit_of(arena::large)};
 
 /// The small chunk that this thread freed last, which is warm in its cache.
@@ -44,6 +46,7 @@ constinit thread_local chunk* warm_spare = nullptr;
 constinit thread_local bool keeps_spare = false;
 
 void shelve(chunk* spare) noexcept {
+  if (spare->home == &strand_spares) strand_spares.in_use.fetch_sub(1);
   if (keeps_spare && spare->home == &small_spares) spare = std::exchange(warm_spare, spare);
   if (spare == nullptr) return;
   {
@@ -86,7 +89,7 @@ struct carver {
 };
 
 struct thread_chunks {
-  std::array<carver, 3> carvers;
+  std::array<carver, 4> carvers;
   share freed;
   bool ended = false;  // the thread's destructors have run, so nothing may be kept
 };
@@ -110,6 +113,9 @@ void clean_at_thread_exit() noexcept {
 
 BOOST_NOINLINE arena_block carve_new_chunk(carver& from, std::size_t units, shelf& spares) {
   from.finish();
+  // A strand that has stalled among busy ones can hold a chunk for each of its functions.
+  const bool rationed = &spares == &strand_spares;
+  if (rationed && spares.in_use.load() * spares.chunk_size >= most_spare_bytes) return {};
   void* memory = &spares == &small_spares ? std::exchange(warm_spare, nullptr) : nullptr;
   if (memory == nullptr) {
     const std::lock_guard lock(spares.lock);
@@ -119,6 +125,7 @@ BOOST_NOINLINE arena_block carve_new_chunk(carver& from, std::size_t units, shel
     }
   }
   if (memory == nullptr) memory = ::operator new(spares.chunk_size);
+  if (rationed) spares.in_use.fetch_add(1);
   from = {{::new (memory) chunk{&spares}, carvers_share}, header_units};
   const arena_block block = from.carve(units, spares.chunk_size / chunk_units);
   own_chunks.ended ? from.finish() : clean_at_thread_exit();
@@ -136,7 +143,10 @@ BOOST_NOINLINE void start_freeing(chunk* home) noexcept {
 arena_block arena_allocate(arena which, std::size_t units) {
   carver& from = own_chunks.carvers[static_cast<std::size_t>(which)];
   if (from.used + units <= chunk_units) return from.carve(units, unit_of(which));
-  return carve_new_chunk(from, units, which == arena::large ? large_spares : small_spares);
+  return carve_new_chunk(from, units,
+                         which == arena::large     ? large_spares
+                         : which == arena::strands ? strand_spares
+                                                   : small_spares);
 }
 
 void arena_free(void* home) noexcept {

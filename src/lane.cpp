@@ -70,6 +70,16 @@ job* lane::pop_any(seat* /*own*/, bool& taker) noexcept {
   if (shared_looks_empty()) return nullptr;
   take_turn();
   const std::lock_guard lock(out_.lock, std::adopt_lock);
+  return pop_first(taker);
+}
+
+job* lane::evict() noexcept {
+  bool taker = false;
+  const spin_guard lock(out_.lock);
+  return pop_first(taker);
+}
+
+BOOST_FORCEINLINE job* lane::pop_first(bool& taker) noexcept {
   job* taken = pop_outbox();
   if (taken == nullptr && mail_.get()) {
     {

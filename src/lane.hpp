@@ -19,6 +19,7 @@ class lane : public work_queue {
 
   bool push(job& added, gate through) override;
 
+  job* evict() noexcept override;
   void remove(job& unwanted) noexcept override;
   void purge() noexcept override;
   void add_taker() noexcept override { out_.takers.fetch_add(1); }
@@ -81,6 +82,7 @@ class lane : public work_queue {
 
   void append(job& added) noexcept;
   bool admit(job& added, gate through);
+  job* pop_first(bool& taker) noexcept;  // under the outbox's lock
 
   bool stand_by(std::chrono::nanoseconds pace) noexcept;
   void try_standing_by() noexcept;

@@ -37,11 +37,14 @@ class lockfree_lane final : public work_queue {
 
   job* pop_any(seat* /*own*/, bool& taker) noexcept override {
     if (taken_so_far() != last_taken && own_turns.is_crowded()) try_standing_by();
-    job* taken = nullptr;
-    if (!jobs_.pop(taken)) return nullptr;
-    word_.fetch_sub(std::exchange(taker, false) ? one_job + 1 : one_job);
+    job* taken = pop_first(taker);
     last_taken = taken_so_far();
     return taken;
+  }
+
+  job* evict() noexcept override {
+    bool taker = false;
+    return pop_first(taker);
   }
 
   void add_taker() noexcept override { word_.fetch_add(1); }
@@ -79,6 +82,13 @@ class lockfree_lane final : public work_queue {
     if (!pace) return;
     const bool kept_up = stand_by_while_others_keep(*pace, [this] { return taken_so_far(); });
     own_turns.restart(taken_so_far(), kept_up ? pace : std::nullopt);
+  }
+
+  job* pop_first(bool& taker) noexcept {
+    job* taken = nullptr;
+    if (!jobs_.pop(taken)) return nullptr;
+    word_.fetch_sub(std::exchange(taker, false) ? one_job + 1 : one_job);
+    return taken;
   }
 
   bool reserve(gate through) noexcept {

@@ -128,10 +128,10 @@ std::exception_ptr operation::take_error() noexcept {
 }
 
 void operation::report_unread() noexcept {
-  release_result();
   const bool expected =
       code == asio::error::operation_aborted || code == error::discarded || code == error::expired;
   if (exception || (code && !expected && (status.load() & foreseen) == 0)) owner->report(take_error());
+  forget_outcome(*this);
 }
 
 }  // namespace tidepool::detail

@@ -15,10 +15,15 @@ class ordered_queue final : public lane {
 
   bool offer_shared(job& added, std::shared_ptr<engine>& ring) override { return offer_exactly(added, ring); }
 
-  job* pop_any(seat* /*own*/, bool& taker) noexcept override { return take(&task_order::pop, taker); }
+  job* pop_any(seat* /*own*/, bool& taker) noexcept override {
+    take_turn();
+    const std::lock_guard lock(out_.lock, std::adopt_lock);
+    return take(&task_order::pop, taker);
+  }
 
   job* evict() noexcept override {
     bool taker = false;
+    const spin_guard lock(out_.lock);
     return take(&task_order::evict, taker);
   }
 
@@ -59,8 +64,6 @@ class ordered_queue final : public lane {
   }
 
   job* take(std::optional<queued_task> (task_order::*how)(), bool& taker) noexcept {
-    take_turn();
-    const std::lock_guard lock(out_.lock, std::adopt_lock);
     job* taken = pop_outbox();
     if (taken == nullptr && size() > 0) taken = ask_policy(how);
     hand_out(taken, taker);

@@ -32,12 +32,6 @@ inline void conclude(operation& whole, bool on_worker) noexcept {
   whole.destroy();
 }
 
-/// Destroys a ready outcome that nobody will read now, and not whenever its last holder lets go.
-inline void forget_outcome(operation& ended) noexcept {
-  ended.release_result();
-  ended.exception = nullptr;
-}
-
 /// Waits for a cancelled operation that uses the caller's stack, so not even error::deadlock ends the wait.
 inline void outlast(operation& cancelled) noexcept {
   for (unsigned attempt = 0; !cancelled.ready(); ++attempt) {

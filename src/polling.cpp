@@ -32,14 +32,16 @@ bool engine::poll_reactor(worker& self) noexcept {
 /// less and less often while it finds none.
 void engine::poll_between_jobs(worker& self) noexcept {
   constexpr unsigned longest_gap = 64;
-  if (self.jobs() < self.next_poll || (tasks_->looks_empty() && handlers_->looks_empty())) return;
+  if (!self.may_fetch || self.jobs() < self.next_poll || (tasks_->looks_empty() && handlers_->looks_empty()))
+    return;
   // Behind a backlog it fetches a part of what it runs, so that a backlog of completions drains.
   const int part = handlers_->count().size < 3 * reactor::batch / 2 ? 1 : 4;
   const auto count = static_cast<unsigned>(part * fetch_completions(self, reactor::batch / part));
   if (count != 0) self.polls.add();
+  self.may_fetch = count == 0;
   self.handlers_due = std::max(self.handlers_due, count);
   self.poll_gap = count != 0 ? 1 : std::min(2 * self.poll_gap, longest_gap);
-  self.next_poll = self.jobs() + count + self.poll_gap;
+  self.next_poll = self.jobs() + self.poll_gap;
 }
 
 }  // namespace tidepool::detail

@@ -85,8 +85,15 @@ class alignas(apart) seat {
     return size_.get();
   }
 
+  /// Counts one of the owner's turns, unless it is the one in 64 on which it looks elsewhere first, so that
+  /// no job starves behind its own.
+  BOOST_FORCEINLINE bool takes_own_turn() noexcept { return turn % round != 0 && (++turn, true); }
+
+  static constexpr unsigned round = 64;
+
   spin_lock lock;
-  unsigned turn = 0;  // how often the owner has looked beyond it
+  unsigned turn = 1;         // the owner's
+  seat* last_victim = this;  // the owner's
   gauge<std::uint64_t> offered;
 
  private:

@@ -13,11 +13,6 @@ class stealing_queue final : public lane {
     for (seat* each = seats_.load(); each != nullptr;) delete std::exchange(each, each->next);
   }
 
-  job* evict() noexcept override {
-    bool taker = false;
-    return lane::pop_any(nullptr, taker);
-  }
-
   bool remove_taker() noexcept override {
     return lane::remove_taker() || (bell_.wants_ring() && count().size != 0);
   }
@@ -52,11 +47,8 @@ class stealing_queue final : public lane {
   }
 
  private:
-  /// The shared lane first. Rarely the oldest job of another seat or of its own goes before that.
   job* pop_any(seat* own, bool& taker) noexcept override {
-    constexpr unsigned rarely = 64;
-    const unsigned turn = own != nullptr && !taker ? ++own->turn % rarely : 1;
-    job* taken = turn == 0 ? steal(own) : turn == rarely / 2 ? own->take_oldest() : nullptr;
+    job* taken = own == nullptr ? nullptr : own->takes_own_turn() ? own->take_newest() : take_neglected(*own);
     if (taken == nullptr) taken = lane::pop_any(nullptr, taker);
     if (taken == nullptr && own != nullptr) taken = own->take_newest();
     if (taken == nullptr) taken = steal(own);
@@ -67,15 +59,26 @@ class stealing_queue final : public lane {
   /// A producer counts its seat before it reads the doorbell, so whoever changes that sees the count.
   [[nodiscard]] seat* first_in_use() const noexcept { return in_use_.load() != 0 ? seats_.load() : nullptr; }
 
-  /// Each thief starts after its own seat, so thieves spread over the victims.
+  /// The turn to look elsewhere is mostly the shared lane's, and rarely that of the oldest job of a seat.
+  job* take_neglected(seat& own) noexcept {
+    constexpr unsigned rarely = 64;
+    const unsigned round = own.turn++ / seat::round % rarely;
+    return round == 0 ? steal(&own) : round == rarely / 2 ? own.take_oldest() : nullptr;
+  }
+
+  /// A thief starts after its last victim, so thieves spread over the seats and pass over none.
   job* steal(seat* own) noexcept {
     seat* const first = first_in_use();
     if (first == nullptr) return nullptr;
-    for (seat* start : {own != nullptr ? own->next : nullptr, first}) {
-      for (seat* victim = start; victim != nullptr && victim != own; victim = victim->next) {
-        if (job* taken = victim->take_oldest()) return taken;
+    seat* const start = own != nullptr && own->last_victim->next != nullptr ? own->last_victim->next : first;
+    seat* victim = start;
+    do {
+      if (job* taken = victim != own ? victim->take_oldest() : nullptr) {
+        if (own != nullptr) own->last_victim = victim;
+        return taken;
       }
-    }
+      victim = victim->next != nullptr ? victim->next : first;
+    } while (victim != start);
     return nullptr;
   }
 

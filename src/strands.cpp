@@ -6,10 +6,12 @@
 
 namespace tidepool::detail {
 
-// The block's offset in its chunk is kept in the byte after it.
+// The block's offset in its chunk is kept in the byte after it. A chunk begins with its header, so 0 can
+// stand for the heap.
 
 void* lend(std::size_t bytes) {
-  const arena_block block = arena_allocate(arena::handlers, bytes / arena_alignment + 1);
+  arena_block block = arena_allocate(arena::strands, bytes / arena_alignment + 1);
+  if (block.memory == nullptr) block.memory = ::operator new(bytes + 1);
   static_cast<std::uint8_t*>(block.memory)[bytes] = block.offset;
   --here.strand_intake;
   return block.memory;
@@ -18,12 +20,12 @@ void* lend(std::size_t bytes) {
 void take_back(void* memory, std::size_t bytes) noexcept {
   auto* const block = static_cast<std::uint8_t*>(memory);
   ++here.strand_intake;
-  arena_free(block - block[bytes] * arena_alignment);
+  block[bytes] == 0 ? ::operator delete(memory) : arena_free(block - block[bytes] * arena_alignment);
 }
 
 /// A worker that keeps up with another thread's stream of posts fights that thread for the strand's mutex at
-/// each one. So if it has nothing else to do, it lets a batch gather. Senders that wait for answers would only
-/// be slowed: small batches earn a pause now and then, to see whether they grow.
+/// each one. So if it has nothing else to do, it lets a batch gather. Senders that wait for answers would
+/// only be slowed: small batches earn a pause now and then, to see whether they grow.
 BOOST_NOINLINE void engine::pace_strand(worker& self) noexcept {
   constexpr std::chrono::microseconds pause(6);
   constexpr std::int64_t stream = 16;

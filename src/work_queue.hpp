@@ -66,8 +66,8 @@ class work_queue {
     return pop(own, taker);
   }
 
-  /// Takes the job that reject::discard_oldest drops.
-  virtual job* evict() noexcept { return pop(nullptr); }
+  /// Takes the job that reject::discard_oldest drops. Under the engine's mutex, so it never stands by.
+  virtual job* evict() noexcept = 0;
 
   /// Frees the place of a job that will not be run from the queue, if the queue can and has it. The queue
   /// still destroys the job, or hands it out.

@@ -51,9 +51,10 @@ struct alignas(apart) worker {
   spin_habit habit;
   unsigned until_gathering = between_gatherings;  // searches
   unsigned lone_events = 0;                       // polls in a row that found one event
-  unsigned poll_gap = 1;                          // jobs between two polls while it is busy
-  std::uint64_t next_poll = 0;                    // in jobs()
-  job* caught = nullptr;                          // the completion that it runs next
+  bool may_fetch = true;        // the tasks have had a turn since it last fetched completions between jobs
+  unsigned poll_gap = 1;        // jobs between two polls while it is busy
+  std::uint64_t next_poll = 0;  // in jobs()
+  job* caught = nullptr;        // the completion that it runs next
   unsigned strand_batches = 0;
   std::int64_t strand_intake = 0;  // of the last batches
   unsigned open_tasks = 0;

@@ -11,6 +11,7 @@ BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
     --self.handlers_due;
     if (job* handler = handlers_->pop(self.handler_seat)) return handler;
   }
+  self.may_fetch = true;
   job* task = paused ? nullptr : tasks_->pop(self.task_seat, self.taker);
   self.handlers_due = task != nullptr ? 1 : 0;
   return task != nullptr ? task : handlers_->pop(self.handler_seat);
@@ -127,18 +128,16 @@ job* engine::take_caught(worker& self) noexcept {
   return handler;
 }
 
-/// Runs the newest tasks, or handlers, from the worker's own seat, until the other kind waits. It stops now
-/// and then all the same, so that no job elsewhere starves.
+/// A short cut to the newest tasks, or handlers, of the worker's own seat, while nothing else needs a look.
 BOOST_NOINLINE void engine::run_offspring(worker& self, bool tasks) {
-  constexpr int longest_run = 64;
   seat& own = tasks ? *self.task_seat : *self.handler_seat;
   const seat& other_seat = tasks ? *self.handler_seat : *self.task_seat;
   const work_queue& other = tasks ? *handlers_ : *tasks_;
-  for (int left = longest_run; left != 0 && self.enlisted && !self.taker && alerts_.load() == 0; --left) {
+  while (self.enlisted && !self.taker && alerts_.load() == 0 && other.shared_looks_empty() &&
+         other_seat.looks_empty() && own.takes_own_turn()) {
     job* next = own.take_newest();
     if (next == nullptr || !may_start(*next)) return;
     run(self, *next);
-    if (!other.shared_looks_empty() || !other_seat.looks_empty()) return;
   }
 }
 

@@ -6,6 +6,8 @@
 
 #include <tidepool.hpp>
 
+#include <boost/asio/bind_executor.hpp>
+#include <boost/asio/io_context.hpp>
 #include <boost/test/unit_test.hpp>
 
 #include <atomic>
@@ -99,6 +101,21 @@ EVERY_QUEUE_TEST_CASE(a_deadline_is_kept_behind_any_number_of_later_submissions)
   BOOST_TEST(eventually([&] { return pool->stats().expired == 10; }));
   busy.open();
   BOOST_TEST(counters_at_rest(*pool) == "submitted=10001 completed=9991 expired=10");
+}
+
+BOOST_AUTO_TEST_CASE(a_result_goes_with_a_handler_that_is_destroyed_unrun) {
+  const journal seen;
+  thread_pool pool(1);
+  pool.prestart_core_threads();
+  {
+    boost::asio::io_context home;
+    const auto make = [&] { return on_destruction(seen.noting("freed")); };
+    pool.async_submit(within(1h), make,
+                      boost::asio::bind_executor(home, [](const std::exception_ptr&, const auto&) {}));
+    pool.wait_idle();
+    BOOST_TEST(seen.text() == "");
+  }
+  BOOST_TEST(seen.text() == "freed");
 }
 
 BOOST_AUTO_TEST_CASE(a_deadline_does_not_touch_a_running_task) {

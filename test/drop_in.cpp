@@ -201,12 +201,13 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_required_allocator_stores_the_function, Pool, po
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(requiring_the_standard_allocator_changes_nothing, Pool, pools) {
   Pool pool(1);
-  const auto required = asio::require(pool.get_executor(), execution::allocator(std::allocator<void>()));
+  auto required = asio::require(pool.get_executor(), execution::allocator(std::allocator<void>()));
   const typename Pool::executor_type named = required;
   const std::allocator<void> allocator = asio::query(required, execution::allocator);
+  required = named;
   BOOST_TEST((named == pool.get_executor()));
   BOOST_TEST((required == pool.get_executor()));
-  BOOST_TEST((asio::query(required, execution::allocator) == allocator));
+  BOOST_TEST((allocator == std::allocator<void>()));
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(the_networking_ts_members_work, Pool, pools) {

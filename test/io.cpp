@@ -306,6 +306,25 @@ BOOST_AUTO_TEST_CASE(frequent_io_and_an_endless_chain_of_tasks_both_go_on) {
   BOOST_TEST(tasks_run >= 1000);
 }
 
+BOOST_AUTO_TEST_CASE(frequent_io_and_overdue_schedules_leave_queued_tasks_their_turns) {
+  constexpr int tasks = 200;
+  int tasks_run = 0;
+  int waits = 0;
+  thread_pool pool(1);
+  asio::steady_timer timer(pool);
+  const std::function<void(error_code)> wait_again = [&](error_code) {
+    if (++waits < 1000 || tasks_run < tasks) timer.async_wait(wait_again);
+  };
+  const std::function<void()> link = [&] {
+    if (waits < 1000 || ++tasks_run < tasks) pool.execute(link);
+  };
+  auto overdue = tidepool::schedule_at_fixed_rate(pool, 0ns, 1ns, [] {});
+  pool.submit([&] { link(), timer.async_wait(wait_again); }).get();
+  BOOST_TEST(support::eventually([&] { return pool.submit([&] { return tasks_run; }).get() == tasks; }));
+  overdue.cancel();
+  pool.join();
+}
+
 BOOST_AUTO_TEST_CASE(poll_runs_completions_on_a_pool_without_threads) {
   thread_pool pool(0);
   const witness seen{pool};

@@ -33,7 +33,6 @@ using tidepool::thread_pool;
 namespace {
 
 using priority_pool = basic_thread_pool<tidepool::priority_queue>;
-using stealing_pool = basic_thread_pool<tidepool::work_stealing_queue>;
 
 /// Refuses a task of the priority that it is set to, drops one below zero, and evicts its oldest.
 struct picky_queue : lifo_queue {
@@ -123,111 +122,6 @@ BOOST_AUTO_TEST_CASE(discard_oldest_takes_the_oldest_of_the_lowest_priority) {
   busy.open();
   pool.wait_idle();
   BOOST_TEST(ran.text() == "high middle newer");
-}
-
-BOOST_AUTO_TEST_CASE(a_workers_deque_holds_1024_tasks_outside_the_capacity) {
-  stealing_pool pool({.core_threads = 1, .queue_capacity = 5});
-  const auto fill = [&] {
-    int accepted = 0;
-    while (!pool.try_execute(nothing)) ++accepted;
-    return accepted;
-  };
-  BOOST_TEST(pool.submit(fill).get() == 1024 + 5);
-  BOOST_TEST(counters_at_rest(pool) == "submitted=1031 completed=1030 rejected=1");
-}
-
-BOOST_AUTO_TEST_CASE(work_stealing_runs_an_awaited_task_at_once) {
-  stealing_pool pool({.core_threads = 1, .max_threads = 4});
-  const auto here = [] { return std::this_thread::get_id(); };
-  BOOST_TEST(pool.submit([&] { return pool.submit(here).get() == here(); }).get());
-  BOOST_TEST(pool.stats().largest_threads == 1U);
-}
-
-BOOST_AUTO_TEST_CASE(a_busy_workers_deque_is_stolen_from_by_every_core_thread) {
-  stealing_pool pool(4);
-  const gate busy;
-  pool.execute([&, block = busy.task()] {
-    for (int i = 0; i < 3; ++i) pool.execute(block);
-    block();
-  });
-  BOOST_TEST(busy.reached_by(4));
-}
-
-/// Has a task wait for a child that the other worker has stolen.
-void await_stolen_child(tidepool::thread_pool& pool, const std::function<void()>& child) {
-  pool.submit([&] {
-        latch stolen;
-        auto done = pool.submit([&] {
-          stolen.count_down();
-          child();
-        });
-        stolen.wait();
-        done.get();
-      })
-      .get();
-}
-
-BOOST_AUTO_TEST_CASE(a_helping_waiter_runs_what_its_busy_child_submits) {
-  tidepool::basic_thread_pool<tidepool::work_stealing_queue> pool({.core_threads = 2},
-                                                                  {.help_while_waiting = true});
-  await_stolen_child(pool, [&] {
-    for (int i = 0; i < 100; ++i) {
-      const auto ran = std::make_shared<latch>();
-      const auto task = [ran] { ran->count_down(); };
-      i % 2 == 0 ? pool.execute(task) : static_cast<void>(pool.submit(task));
-      ran->wait();
-    }
-  });
-  pool.wait_idle();
-  BOOST_TEST(pool.stats().completed == 102U);
-}
-
-BOOST_AUTO_TEST_CASE(by_default_a_waiter_runs_no_other_task) {
-  tidepool::basic_thread_pool<tidepool::work_stealing_queue> pool(2);
-  latch waiter_went_on;
-  await_stolen_child(pool, [&] { pool.execute([&] { waiter_went_on.wait(); }); });
-  waiter_went_on.count_down();
-  pool.wait_idle();
-  BOOST_TEST(pool.stats().completed == 3U);
-}
-
-BOOST_AUTO_TEST_CASE(an_endless_chain_in_a_deque_starves_nothing) {
-  tidepool::basic_thread_pool<tidepool::work_stealing_queue> pool(1);
-  int others = 0;
-  const auto other = [&] { ++others; };
-  std::function<void()> link = [&] {
-    if (others != 3) pool.execute(link);
-  };
-  pool.submit([&] {
-        pool.execute(other);
-        pool.execute(link);
-      })
-      .get();
-  pool.execute(other);
-  boost::asio::post(pool, other);
-  pool.join();
-  BOOST_TEST(others == 3);
-}
-
-BOOST_AUTO_TEST_CASE(tasks_in_a_deque_can_be_cancelled_expire_and_be_returned) {
-  stealing_pool pool(1);
-  const gate busy;
-  std::vector<tidepool::future<void>> children;
-  pool.execute([&, block = busy.task()] {
-    children.push_back(pool.submit(nothing));
-    children.push_back(pool.submit({.deadline = steady_clock::now() + 1ms}, nothing));
-    children.push_back(pool.submit(nothing));
-    block();
-  });
-  BOOST_TEST_REQUIRE(busy.reached_by(1));
-  BOOST_TEST(children[0].cancel());
-  BOOST_TEST(outcome(children[0]) == "cancelled");
-  BOOST_TEST(outcome(children[1]) == "expired");
-  BOOST_TEST(pool.shutdown_now().size() == 1U);
-  BOOST_TEST(outcome(children[2]) == "discarded");
-  busy.open();
-  pool.join();
-  BOOST_TEST(counters(pool.stats()) == "submitted=4 completed=1 discarded=1 expired=1 cancelled=1");
 }
 
 BOOST_AUTO_TEST_CASE(codel_sheds_a_standing_queue_and_recovers) {

@@ -69,10 +69,10 @@ class basic_executor {
   static constexpr bool tracked = (Bits & detail::tracks_work) != 0;
 
  public:
-  /// The result of requiring `std::allocator` converts to the type that names it.
-  template <std::same_as<detail::handler_allocator<void>> Usual>
-    requires std::same_as<Allocator, std::allocator<void>>
-  basic_executor(const basic_executor<Usual, Bits>& other) noexcept
+  /// The result of requiring `std::allocator` converts to and from the type that names it.
+  template <class Other>
+    requires detail::is_default_allocator<Allocator> && detail::is_default_allocator<Other>
+  basic_executor(const basic_executor<Other, Bits>& other) noexcept
       : basic_executor(*other.engine_, {}, other.never_, other.continuation_) {}
 
   /// Runs `function` on the pool as a handler: at once if this thread is its worker, unless
@@ -93,6 +93,13 @@ class basic_executor {
 
   /// Equal if the pool and every property are.
   bool operator==(const basic_executor&) const noexcept = default;
+
+  /// The same for two that convert to each other.
+  template <class Other>
+    requires detail::is_default_allocator<Allocator> && detail::is_default_allocator<Other>
+  bool operator==(const basic_executor<Other, Bits>& other) const noexcept {
+    return *this == basic_executor(other);
+  }
 
   /// @name Properties
   /// @{

@@ -38,13 +38,9 @@ class future {
   /// Waits, and returns the result or throws the failure. The future is then not valid.
   R get() {
     wait();
-    const detail::result_ptr<R> done = std::move(operation_);
+    const detail::outcome_ptr<detail::result_operation<R>> done(operation_.detach());
     if (done->exception || done->code) std::rethrow_exception(done->take_error());
-    if constexpr (!std::is_void_v<R>) {
-      R result(std::move(*done->value));
-      done->release_result();
-      return result;
-    }
+    if constexpr (!std::is_void_v<R>) return R(std::move(*done->value));
   }
 
   /// Waits for the outcome. On a worker, throws `error::deadlock` if it could never come.

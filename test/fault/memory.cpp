@@ -7,6 +7,7 @@
 #include <boost/asio/bind_executor.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/strand.hpp>
 #include <boost/test/unit_test.hpp>
 #include <chrono>
 #include <functional>
@@ -174,6 +175,24 @@ BOOST_AUTO_TEST_CASE(cancelled_delayed_tasks_stay_flat) {
   }
   BOOST_TEST(cancelled == flood);
   BOOST_TEST(limit.refusals() == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(a_stalled_strand_among_busy_ones_holds_little_memory) {
+  constexpr std::size_t stalled_functions = 5000;
+  tidepool::thread_pool pool(0);
+  tidepool::thread_pool stuck(0);
+  const auto busy = asio::make_strand(pool);
+  const auto stalled = asio::make_strand(stuck);
+  std::size_t runs = 0;
+  const std::size_t before = heap::live_bytes();
+  for (std::size_t each = 0; each < stalled_functions; ++each) {
+    asio::post(stalled, [&] { ++runs; });
+    for (int other = 0; other < 100; ++other) asio::post(busy, [] {});
+    pool.poll();
+  }
+  BOOST_TEST(heap::live_bytes() < before + (std::size_t{5} << 20U));
+  stuck.poll();
+  BOOST_TEST(runs == stalled_functions);
 }
 
 EVERY_QUEUE_TEST_CASE(memory_follows_the_backlog_and_not_the_capacity) {

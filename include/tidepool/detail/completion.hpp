@@ -39,7 +39,7 @@ struct task_outcome {
       failure = std::current_exception();
     }
     if (!value) value.emplace();
-    done.release_result();
+    forget_outcome(done);
     std::move(handler)(std::move(failure), std::move(*value));
   }
 };
@@ -122,19 +122,20 @@ class completion final : public job, public continuation {
  private:
   friend job_deleter;
 
-  /// The function that the handler's executor gets. Destroying it unrun destroys the handler.
+  /// The function that the handler's executor gets. Destroying it unrun destroys the outcome and the handler.
   struct upcall {
     using allocator_type = completion::allocator_type;
     [[nodiscard]] allocator_type get_allocator() const noexcept { return allocator; }
 
     void operator()() {
-      const operation_ptr done = std::move(self->awaited_);
+      const outcome_ptr<> done = std::move(outcome);
       Handler handler(std::move(self->handler_));
       self.reset();
       Outcome::deliver(handler, *done);
     }
 
     allocator_type allocator;
+    outcome_ptr<> outcome;  // it keeps the engine, which the handler may refer to
     std::unique_ptr<completion, job_deleter> self;
   };
 
@@ -194,7 +195,8 @@ class completion final : public job, public continuation {
       const bool here = on_own_pool();
       const std::optional<work_guard> work(std::move(work_));
       const executor_type target(std::move(executor_));
-      upcall call{allocator_, std::unique_ptr<completion, job_deleter>(this)};
+      upcall call{allocator_, outcome_ptr<>(awaited_.detach()),
+                  std::unique_ptr<completion, job_deleter>(this)};
       if (here) {
         call();
       } else if (may_run_here) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSL-1.0
-// Lends the handlers' memory to a strand, which queues its functions itself.
+// Lends the pool's memory to a strand, which queues its functions itself.
 #pragma once
 
 #include <tidepool/detail/job.hpp>
@@ -44,14 +44,9 @@ class handler_allocator {
     return true;
   }
 
-  template <class Other>
-  constexpr bool operator==(const std::allocator<Other>& /*other*/) const noexcept {
-    return true;
-  }
-
  private:
   static constexpr bool fits(std::size_t count) noexcept {
-    return alignof(T) <= arena_alignment && count < largest_small_job / sizeof(T);
+    return alignof(T) <= arena_alignment && count <= (largest_small_job - 1) / sizeof(T);
   }
 };
 

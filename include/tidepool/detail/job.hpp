@@ -65,7 +65,7 @@ struct job_deleter {
 using job_ptr = std::unique_ptr<job, job_deleter>;
 
 /// Tasks can wait far longer than handlers, so each has its own chunks, and neither pins the other's.
-enum class arena : std::uint8_t { handlers, tasks, large };
+enum class arena : std::uint8_t { handlers, tasks, large, strands };
 
 inline constexpr std::size_t arena_alignment = 16;
 inline constexpr std::size_t largest_small_job = 512;
@@ -79,7 +79,7 @@ struct arena_block {
   std::uint8_t offset;
 };
 
-/// Takes memory from the calling thread's chunk.
+/// Takes memory from the calling thread's chunk. For `strands` it gives none if too many chunks are in use.
 TIDEPOOL_DECL arena_block arena_allocate(arena which, std::size_t units);
 
 /// Gives back one block of a chunk, on any thread.

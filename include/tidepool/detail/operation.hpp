@@ -59,12 +59,7 @@ class TIDEPOOL_DECL operation : public job {
   /// Destroys the function and its captures.
   virtual void drop_function() noexcept {}
 
-  /// Destroys what is left of the result, once it is ready. A queue may be the last holder, under its lock.
-  void release_result() noexcept {
-    if (!code) drop_result();
-  }
-
-  /// The same, for the thread that ran an abandoned task.
+  /// Destroys the result. If the task was abandoned, only the thread that ran it may.
   virtual void drop_result() noexcept {}
 
   /// Asks the running function to return.
@@ -145,5 +140,22 @@ class TIDEPOOL_DECL operation : public job {
 };
 
 using operation_ptr = boost::intrusive_ptr<operation>;
+
+/// Destroys what is left of a ready outcome now: the last holder may let go much later, and under a lock.
+inline void forget_outcome(operation& ended) noexcept {
+  if (!ended.code) ended.drop_result();
+  ended.exception = nullptr;
+}
+
+struct outcome_forgetter {
+  void operator()(operation* ended) const noexcept {
+    forget_outcome(*ended);
+    ended->destroy();
+  }
+};
+
+/// The reader's hold on an operation that is ready.
+template <class Operation = operation>
+using outcome_ptr = std::unique_ptr<Operation, outcome_forgetter>;
 
 }  // namespace tidepool::detail

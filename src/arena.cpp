@@ -8,7 +8,7 @@
 #include <new>
 #include <utility>
 
-#include "spin_lock.hpp"
+#include "sharing.hpp"
 
 namespace tidepool::detail {
 namespace {

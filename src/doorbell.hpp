@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "spin_lock.hpp"
+#include "sharing.hpp"
 
 namespace tidepool::detail {
 

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <mutex>
 
 namespace tidepool::detail {
 namespace {
 
 /// Long enough to hide the cost of a claim and a clock read, and short enough to end together.
-constexpr std::chrono::microseconds chunk_time{20};
+constexpr std::chrono::microseconds chunk_time{50};
 
 /// After this a task gives way to the pool's other work, and a new one queues in its place.
 constexpr std::chrono::milliseconds time_slice{2};
@@ -36,11 +35,6 @@ operation_ptr chunked_batch::successor() {
 }
 
 void chunked_batch::work(const std::stop_token& stop) {
-  {
-    // On a worker, since it may take long and the caller may be an I/O thread.
-    const std::lock_guard lock(making_places_);
-    make_places(count_);
-  }
   time_point last_look = clock::now();
   const time_point slice_end = last_look + time_slice;
   for (std::size_t size = 1, largest = 1; last_look < slice_end;) {
@@ -51,7 +45,11 @@ void chunked_batch::work(const std::stop_token& stop) {
     const std::size_t first = claimed_.fetch_add(size);
     if (first >= count_) return;
     const std::size_t last = std::min(first + size, count_);
-
+    {
+      // Made by the thread that fills them, so they are in its cache.
+      const spin_guard lock(making_places_);
+      make_places(last);
+    }
     // Only cheap elements come in large chunks, and a look at the token after each would slow them.
     const std::size_t stride = std::clamp<std::size_t>(size / 16, 1, longest_stride);
     for (std::size_t from = first; from < last; from += stride) {

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "spin_lock.hpp"
+#include "sharing.hpp"
 
 namespace tidepool::detail {
 

@@ -6,7 +6,7 @@
 #include <boost/asio/io_context.hpp>
 
 #include "error_sink.hpp"
-#include "spin_lock.hpp"
+#include "sharing.hpp"
 
 namespace tidepool::detail {
 

@@ -11,7 +11,7 @@
 
 #include <utility>
 
-#include "spin_lock.hpp"
+#include "sharing.hpp"
 
 namespace tidepool::detail {
 

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "spin_lock.hpp"
+#include "sharing.hpp"
 
 namespace tidepool::detail {
 

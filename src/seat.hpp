@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "spin_lock.hpp"
+#include "sharing.hpp"
 
 namespace tidepool::detail {
 

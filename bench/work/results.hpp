@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <span>
 
@@ -67,14 +68,22 @@ int fibonacci(Pool& pool, int n) {
   return first + second;
 }
 
-template <class Pool>
-void quicksort(Pool& pool, std::span<unsigned> values) {
-  if (values.size() <= 256) return std::sort(values.begin(), values.end());
+/// Sorts a few values, or splits many at a pivot and returns the two sides. Every pool runs this one copy, as
+/// where the compiler puts its loops changes their speed by more than the pools differ.
+[[gnu::noinline]] inline std::optional<std::array<std::span<unsigned>, 2>> sort_or_split(
+    std::span<unsigned> values) {
+  if (values.size() <= 256) return std::ranges::sort(values), std::nullopt;
   const unsigned pivot = values[values.size() / 2];
   const auto rest = std::ranges::partition(values, [pivot](unsigned x) { return x < pivot; });
   const auto above = std::ranges::partition(rest, [pivot](unsigned x) { return x == pivot; });
-  pool.fork_join([&] { quicksort(pool, {values.begin(), rest.begin()}); },
-                 [&] { quicksort(pool, {above.begin(), above.end()}); });
+  return {{std::span(values.begin(), rest.begin()), std::span(above)}};
+}
+
+template <class Pool>
+void quicksort(Pool& pool, std::span<unsigned> values) {
+  const auto sides = sort_or_split(values);
+  if (sides)
+    pool.fork_join([&] { quicksort(pool, sides->front()); }, [&] { quicksort(pool, sides->back()); });
 }
 
 /// Milliseconds for `root` to run on a worker, so that only the pool's own threads take part.

@@ -4,6 +4,7 @@
 
 #include <tidepool/detail/batch.hpp>
 #include <tidepool/detail/element.hpp>
+#include <tidepool/detail/spin_lock.hpp>
 
 #include <cstddef>
 #include <optional>
@@ -23,7 +24,7 @@ class TIDEPOOL_DECL chunked_batch : public batch {
   /// Adds the tasks for `count` elements.
   void divide(engine& pool, std::size_t count);
 
-  /// Makes the places of the results, unless they are made. One thread at a time.
+  /// Makes the places of the first `count` results. One thread at a time.
   virtual void make_places(std::size_t count) = 0;
 
   /// Computes the elements from `first` to before `last`, on any thread.
@@ -36,7 +37,7 @@ class TIDEPOOL_DECL chunked_batch : public batch {
 
   std::size_t count_ = 0;
   std::size_t shares_ = 1;
-  mutex making_places_;
+  spin_lock making_places_;  // a worker that slept for it would often wake on the holder's CPU
   atomic<bool> halted_{false};
   atomic<std::size_t> claimed_{0};
   atomic<std::size_t> computed_{0};
@@ -92,6 +93,7 @@ class mapping final : public batch_operation<std::vector<R>, chunked_batch> {
     indexed_elements<View> elements;
     F function;
     std::vector<place> results;
+    place* places = nullptr;  // of `results`, which never moves, for use while it grows
   };
 
  public:
@@ -107,14 +109,16 @@ class mapping final : public batch_operation<std::vector<R>, chunked_batch> {
 
  private:
   void make_places(std::size_t count) override {
-    if (materials_->results.empty()) materials_->results.resize(count);
+    auto& results = materials_->results;
+    if (results.size() < count) results.resize(count);
+    if (materials_->places == nullptr) materials_->places = results.data();
   }
 
   void compute(std::size_t first, std::size_t last, const std::stop_token& stop) override {
     F& function = materials_->function;
     auto position = materials_->elements.from(first);
-    auto* const end = materials_->results.data() + last;
-    for (auto* result = materials_->results.data() + first; result != end; ++result, ++position) {
+    auto* const end = materials_->places + last;
+    for (auto* result = materials_->places + first; result != end; ++result, ++position) {
       if constexpr (in_place) {
         *result = detail::call_with_element(function, indexed_elements<View>::at(position), stop);
       } else {

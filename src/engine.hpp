@@ -183,7 +183,7 @@ class engine : public std::enable_shared_from_this<engine> {
   void as_worker(bool stays, Body body);
   void work(worker& self);
   void run(worker& self, job& next);
-  void begin(worker& self, const job& found) noexcept;
+  void begin(worker& self, job& found) noexcept;
   job* take_caught(worker& self) noexcept;
   void run_observed(worker& self, job& task);
   void run_other(worker& self, job& next);
@@ -246,7 +246,7 @@ class engine : public std::enable_shared_from_this<engine> {
   // helping.cpp
   bool help_at_once(worker& self, operation& task) noexcept;
   void help(worker& self, operation& task) noexcept;
-  bool help_with_any(worker& self) noexcept;
+  bool help_with_any(worker& self, bool nudged) noexcept;
   void nudge(nested_wait& wait) noexcept;                   // locked
   [[nodiscard]] nested_wait* idle_helper() const noexcept;  // locked
 

@@ -31,10 +31,11 @@ void engine::help(worker& self, operation& task) noexcept {
 }
 
 /// For `help_while_waiting`. True if it took a task. Other work that waits needs a worker, so the waiter then
-/// blocks, which lets a spare start.
-bool engine::help_with_any(worker& self) noexcept {
-  if ((alerts_.load() & (alert_paused | alert_stopped | alert_ahead)) != 0 || !handlers_->looks_empty())
-    return false;
+/// blocks, which lets a spare start. If none can, it is `nudged` to go on.
+bool engine::help_with_any(worker& self, bool nudged) noexcept {
+  const std::uint32_t alerts = alerts_.load();
+  if ((alerts & (alert_paused | alert_stopped)) != 0) return false;
+  if (!nudged && ((alerts & alert_ahead) != 0 || !handlers_->looks_empty())) return false;
   job* task = tasks_->pop(self.task_seat);
   if (task == nullptr) return false;
   if (!may_start(*task)) return true;

@@ -85,9 +85,11 @@ class alignas(apart) seat {
     return size_.get();
   }
 
-  /// Counts one of the owner's turns, unless it is the one in 64 on which it looks elsewhere first, so that
-  /// no job starves behind its own.
-  BOOST_FORCEINLINE bool takes_own_turn() noexcept { return turn % round != 0 && (++turn, true); }
+  /// On one turn in 64 the owner looks elsewhere first, so that no job starves behind its own.
+  [[nodiscard]] BOOST_FORCEINLINE bool looks_elsewhere_next() const noexcept { return turn % round == 0; }
+
+  /// Counts a turn, unless it is such a one.
+  BOOST_FORCEINLINE bool takes_own_turn() noexcept { return !looks_elsewhere_next() && (++turn, true); }
 
   static constexpr unsigned round = 64;
 

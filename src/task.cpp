@@ -44,7 +44,7 @@ void task::run(detail::job& loose, const std::stop_token& stop) {
     failure = std::current_exception();
   }
   operation->drop_function();
-  if (!operation->advance(op_phase::running, op_phase::finished)) return;
+  if (!operation->advance(op_phase::running, op_phase::finished)) return operation->drop_result();
   if (!operation->readerless) operation->exception = std::exchange(failure, nullptr);
   operation->publish();
   if (failure) std::rethrow_exception(failure);

@@ -42,11 +42,12 @@ bool engine::wait(operation& signal, std::uint32_t flags, std::span<operation* c
     wait.takes_any = helps_while_waiting_ && here.nesting < max_nesting / 8;
   }
   const auto arrived = [&] { return (signal.status.load() & flags) != 0; };
-  const auto goes_on = [&] { return arrived() || (wait.takes_any && help_with_any(*self)); };
+  const auto goes_on = [&] { return arrived() || (wait.takes_any && help_with_any(*self, false)); };
   const bool under_way = signal.phase.load() == op_phase::running || bell_.searchers() != 0;
   if (goes_on() || (under_way && may_spin() && spin_until(now() + spin_habit::limit / 2, goes_on)))
     return true;
   wait_as_worker(*self, wait);
+  if (wait.takes_any && !arrived()) help_with_any(*self, true);
   return true;
 }
 

@@ -5,6 +5,17 @@
 
 namespace tidepool::detail {
 
+namespace {
+
+/// A worker stays free for a task through a completion, and past what is left of a task that has left a seat
+/// out of turn.
+bool occupies_worker(job& found) noexcept {
+  const operation* task = as_operation(found);
+  return found.kind != job_kind::completion && (task == nullptr || task->phase.load() == op_phase::waiting);
+}
+
+}  // namespace
+
 /// Tasks and handlers take turns, so neither waits for the other's backlog.
 BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
   if (self.handlers_due != 0) {
@@ -17,9 +28,9 @@ BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
   return task != nullptr ? task : handlers_->pop(self.handler_seat);
 }
 
-BOOST_FORCEINLINE void engine::begin(worker& self, const job& found) noexcept {
+BOOST_FORCEINLINE void engine::begin(worker& self, job& found) noexcept {
   self.busy.set(true);
-  if (self.taker && found.kind != job_kind::completion) stop_taking(self);
+  if (self.taker && occupies_worker(found)) stop_taking(self);
   if (self.searching) stop_searching(self);
 }
 
@@ -56,9 +67,12 @@ BOOST_NOINLINE job* engine::attend(worker& self, std::uint32_t alerts) noexcept 
       (alerts & alert_ahead) != 0 && (std::exchange(self.ahead_mark, 0) != self.jobs() + 1 ||
                                       (tasks_->looks_empty() && handlers_->looks_empty()));
   const bool may_be_drained = (alerts & alert_draining) != 0 && tasks_->looks_empty();
-  // A waiter at capacity 0 needs a taker, which a worker with handlers to run would never become.
+  // A waiter at capacity 0 needs a taker, which a worker with handlers to run, or a stocked seat, would never
+  // become.
+  const bool seat_gives_way =
+      steals_ && self.task_seat->looks_elsewhere_next() && tasks_->shared_looks_empty();
   const bool waiters_turn = (alerts & (alert_waiters | alert_paused)) == alert_waiters &&
-                            self.handlers_due == 0 && tasks_->looks_empty();
+                            (seat_gives_way || (self.handlers_due == 0 && tasks_->looks_empty()));
   if (waiters_turn) become_taker(self);
   if (!aheads_turn && !waiters_turn && !may_be_drained && (alerts & (alert_stopped | alert_surplus)) == 0)
     return nullptr;

@@ -178,6 +178,18 @@ EVERY_QUEUE_TEST_CASE(an_abandoned_task_completes_at_once_and_runs_on) {
   BOOST_TEST(errors.text() == "");
 }
 
+BOOST_AUTO_TEST_CASE(a_task_that_is_abandoned_outside_the_pool_drops_its_result) {
+  const journal seen;
+  thread_pool pool(0);
+  std::function<void()> cancel;
+  auto future = pool.submit({.abandon_on_cancel = true},
+                            [&] { return cancel(), on_destruction(seen.noting("freed")); });
+  cancel = [&] { future.cancel(); };
+  pool.shutdown_now().at(0)();
+  BOOST_TEST(seen.text() == "freed");
+  BOOST_TEST(outcome(future) == "cancelled");
+}
+
 BOOST_AUTO_TEST_CASE(an_abandoned_tasks_result_is_dropped) {
   const journal events;
   thread_pool pool(1);

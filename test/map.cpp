@@ -75,6 +75,16 @@ BOOST_AUTO_TEST_CASE(results_may_be_bool_or_lack_a_default_constructor) {
   BOOST_TEST(*tidepool::map(pool, linked, [](int value) { return boxed(value); }).back().value == 6);
 }
 
+BOOST_AUTO_TEST_CASE(a_default_constructor_that_may_throw_is_not_called) {
+  struct fussy {
+    fussy() { throw std::logic_error("no default"); }
+    explicit fussy(int from) : value(from) {}
+    int value = 0;
+  };
+  tidepool::thread_pool pool(2);
+  BOOST_TEST(tidepool::map(pool, std::vector{1, 2, 3}, [](int x) { return fussy(x); }).back().value == 3);
+}
+
 BOOST_AUTO_TEST_CASE(a_single_pass_range_is_read_first) {
   tidepool::thread_pool pool(2);
   std::istringstream text("a bb ccc");

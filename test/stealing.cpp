@@ -110,6 +110,41 @@ BOOST_AUTO_TEST_CASE(a_helping_waiter_makes_way_for_a_handler) {
   pool.join();
 }
 
+BOOST_AUTO_TEST_CASE(a_helping_waiter_goes_on_if_no_thread_can_come_for_a_handler) {
+  latch helped;
+  stealing_pool pool({.core_threads = 2}, {.help_while_waiting = true});
+  await_stolen_child(pool, [&] {
+    boost::asio::post(pool, nothing);
+    pool.execute([&] { helped.count_down(); });
+    helped.wait();
+  });
+  pool.join();
+  BOOST_TEST(pool.stats().completed == 3U);
+}
+
+BOOST_AUTO_TEST_CASE(what_cancelled_children_leave_in_a_deque_refuses_no_lone_caller) {
+  stealing_pool pool({.core_threads = 1, .queue_capacity = 0});
+  const auto parent = [&] {
+    for (int i = 0; i < 20; ++i) pool.submit(nothing).cancel();
+  };
+  int refused = 0;
+  for (int round = 0; round < 2000; ++round) refused += outcome(pool.submit(parent)) == "rejected" ? 1 : 0;
+  BOOST_TEST(refused == 0);
+}
+
+BOOST_AUTO_TEST_CASE(an_endless_chain_in_a_deque_lets_in_a_submitter_that_waits_for_room) {
+  std::atomic<bool> admitted = false;
+  stealing_pool pool({.core_threads = 1, .queue_capacity = 0, .on_full = tidepool::reject::wait});
+  const std::function<void()> link = [&] {
+    if (!admitted) pool.execute(link);
+  };
+  pool.execute(link);
+  pool.async_submit([&] { admitted = true; }, boost::asio::detached);
+  BOOST_TEST(eventually([&] { return admitted.load(); }));
+  admitted = true;
+  pool.join();
+}
+
 BOOST_AUTO_TEST_CASE(an_endless_chain_in_a_deque_starves_nothing) {
   for (const bool with_futures : {false, true}) {
     stealing_pool pool(1);

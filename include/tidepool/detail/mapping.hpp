@@ -81,9 +81,10 @@ class indexed_elements<View> {
 
 template <class View, class F, class R = element_result_t<F, View&>>
 class mapping final : public batch_operation<std::vector<R>, chunked_batch> {
-  // Results go straight to their places if they can. The elements of a vector<bool> share words.
+  // Results go straight to their places if those are simple to make, as that happens under a lock. The
+  // elements of a vector<bool> share words.
   static constexpr bool in_place =
-      std::is_default_constructible_v<R> && std::is_move_assignable_v<R> && !std::is_same_v<R, bool>;
+      std::is_nothrow_default_constructible_v<R> && std::is_move_assignable_v<R> && !std::is_same_v<R, bool>;
 
   using place = std::conditional_t<in_place, R, std::optional<R>>;
 

@@ -210,12 +210,13 @@ class engine : public std::enable_shared_from_this<engine> {
   void pace_strand(worker& self) noexcept;
 
   // threads.cpp
-  void enlist(worker& added);                    // locked
-  void dismiss(worker& self) noexcept;           // locked
-  void start_thread(operation* first) noexcept;  // locked
-  void start_failed(operation* first) noexcept;  // locked, while handling the exception
-  void give_up_on(worker& failed) noexcept;      // locked, while handling the exception
-  void confirm_start() noexcept;                 // locked
+  void enlist(worker& added);                      // locked
+  void dismiss(worker& self) noexcept;             // locked
+  void start_thread(operation* first) noexcept;    // locked
+  void start_failed(operation* first) noexcept;    // locked, while handling the exception
+  void give_up_on(worker& failed) noexcept;        // locked, while handling the exception
+  void confirm_start() noexcept;                   // locked
+  [[nodiscard]] bool may_retire() const noexcept;  // locked
   bool launch(worker& fresh) noexcept;
   void thread_main(worker& self);
   void arrive_and_work(worker& self);
@@ -307,6 +308,8 @@ class engine : public std::enable_shared_from_this<engine> {
   gauge<int> recruits_;  // how many more threads a backlog could set to work, within a limit
   atomic<run_state> state_{run_state::running};
   atomic<bool> monitor_missing_{false};  // it has a duty, and could not be started
+
+  atomic<std::size_t> joining_{0};  // threads past their last section, waiting for the one before
 
   doorbell bell_;
   outstanding_work work_;

@@ -58,6 +58,7 @@ BOOST_NOINLINE void engine::stop_taking(worker& self) noexcept {
 }
 
 void engine::sleep(worker& self) noexcept {
+  constexpr std::chrono::milliseconds retirement_retry(10);
   const time_point start = now();
   if (std::exchange(self.jobs_when_idle, self.jobs()) != self.jobs()) self.idle_since = start;
   time_point deadline = never;
@@ -70,8 +71,11 @@ void engine::sleep(worker& self) noexcept {
     }
     if (start >= deadline) {
       if (runnable() != 0) return;
-      ++totals_.threads_reaped;
-      return dismiss(self);
+      if (may_retire()) {
+        ++totals_.threads_reaped;
+        return dismiss(self);
+      }
+      deadline = start + retirement_retry;
     }
     flush_work(self);
     if (std::exchange(self.searching, false)) bell_.remove_searcher();

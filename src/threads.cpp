@@ -164,6 +164,10 @@ void engine::arrive_and_work(worker& self) {
   work(self);
 }
 
+/// Threads that come and go faster than they can end would pile up, so an idle one stays while many are
+/// leaving.
+bool engine::may_retire() const noexcept { return live_threads_ - threads_ + joining_.load() < limits_.max; }
+
 /// Each thread joins the one that left before it, and the pool joins the last, so none is detached.
 void engine::exit_thread(worker& self) noexcept {
   if (self.orphaned) return;
@@ -174,8 +178,10 @@ void engine::exit_thread(worker& self) noexcept {
     const section lock(*this);
     predecessor = std::exchange(last_exited_, std::move(self.handle));
     --live_threads_;
+    joining_.fetch_add(1);
   }
   if (predecessor) errors_.call([&] { predecessor->join(); });
+  joining_.fetch_sub(1);
 }
 
 /// Joins the threads that have left.

@@ -303,4 +303,18 @@ BOOST_AUTO_TEST_CASE(an_idle_worker_neither_spins_nor_polls) {
 
 #endif
 
+BOOST_AUTO_TEST_CASE(threads_that_are_slow_to_end_do_not_pile_up) {
+  const gate ending;
+  thread_pool pool({.core_threads = 0, .max_threads = 1, .keep_alive = 0ms, .on_thread_stop = ending.task()});
+  pool.submit(nothing).get();
+  BOOST_TEST(ending.reached_by(1));
+  for (int i = 0; i < 200; ++i) {
+    pool.submit(nothing).get();
+    pool.wait_idle();
+  }
+  BOOST_TEST(pool.stats().threads_started == 2U);
+  ending.open();
+  BOOST_TEST(eventually([&] { return pool.stats().threads == 0; }));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -86,7 +86,7 @@ def time_compiler(results: Results) -> None:
 
 
 def measure(program: Path, pattern: str, quick: bool, passes: int) -> Results:
-    results = Results()
+    results = Results(context={"passes": str(passes)})
     for _ in range(passes):
         run_benchmark(program, pattern, quick, results)
     run_jdk(pattern, results)

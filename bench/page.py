@@ -26,7 +26,7 @@ def hardware(context: dict[str, str]) -> str:
     missing = f" Not measured: {context['missing_peers']}." if context["missing_peers"] else ""
     return (
         f"Measured on {context['workers']} CPUs ({model[1] if model else platform.machine()}, {platform.system()}) "
-        f"with {', '.join(filter(None, [*software, context.get('jdk')]))}.{missing}"
+        f"with {', '.join(filter(None, [*software, context.get('jdk')]))}. Passes: {context['passes']}.{missing}"
     )
 
 

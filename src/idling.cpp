@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSL-1.0
 // What a worker does when it finds no job: search for a moment, then sleep.
+#include <algorithm>
+
 #include "running.hpp"
 #include "turns.hpp"
 
@@ -58,7 +60,6 @@ BOOST_NOINLINE void engine::stop_taking(worker& self) noexcept {
 }
 
 void engine::sleep(worker& self) noexcept {
-  constexpr std::chrono::milliseconds retirement_retry(10);
   const time_point start = now();
   if (std::exchange(self.jobs_when_idle, self.jobs()) != self.jobs()) self.idle_since = start;
   time_point deadline = never;
@@ -75,7 +76,8 @@ void engine::sleep(worker& self) noexcept {
         ++totals_.threads_reaped;
         return dismiss(self);
       }
-      deadline = start + retirement_retry;
+      deadline = start + std::clamp<clock::duration>(start - deadline, std::chrono::milliseconds(10),
+                                                     std::chrono::seconds(1));
     }
     flush_work(self);
     if (std::exchange(self.searching, false)) bell_.remove_searcher();

@@ -158,13 +158,18 @@ void engine::staff() noexcept {
 
   if (handlers + tasks.size + ahead == 0 || bell_.searchers() != 0) return;
   if (!sleepers_.empty()) return wake_sleeper();
+  if (helper != nullptr && handlers + ahead == 0) return nudge(*helper);
 
   const std::ptrdiff_t waiting = handlers + ahead + (tasks.size != 0 ? unattended_tasks() : 0);
   while (threads_ < limits_.max && retry_at_ == never && waiting > coming() &&
          (wants_thread() || backlog - coming() > limits_.capacity)) {
     start_thread(nullptr);
   }
-  if (helper != nullptr && tasks.size != 0 && coming() == 0) nudge(*helper);
+  if (helper != nullptr && tasks.size != 0 && coming() == 0) {
+    // First, as a nudge hides a stall, and the helper takes nothing from ahead of the queue.
+    if (ahead != 0) resolve_stall();
+    nudge(*helper);
+  }
   if (limits_.growth == growth::adaptive && !adapting_) adapt(now());
 }
 

@@ -59,15 +59,14 @@ BOOST_NOINLINE bool lane::stand_by(std::chrono::nanoseconds pace) noexcept {
 }
 
 BOOST_NOINLINE void lane::try_standing_by() noexcept {
-  const std::optional<std::chrono::nanoseconds> pace = out_.turns.pace_to_beat(out_.popped.get());
-  if (!pace) return;
-  out_.lock.unlock();
-  const bool kept_up = stand_by(*pace);
-  out_.turns.restart(out_.popped.get(), kept_up ? pace : std::nullopt);
+  out_.turns.run_trial([this] { return out_.popped.get(); },
+                       [this](std::chrono::nanoseconds pace) {
+                         out_.lock.unlock();
+                         return stand_by(pace);
+                       });
 }
 
 job* lane::pop_any(seat* /*own*/, bool& taker) noexcept {
-  if (shared_looks_empty()) return nullptr;
   take_turn();
   const std::lock_guard lock(out_.lock, std::adopt_lock);
   return pop_first(taker);

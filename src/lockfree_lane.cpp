@@ -78,10 +78,9 @@ class lockfree_lane final : public work_queue {
   }
 
   void try_standing_by() const noexcept {
-    const std::optional<std::chrono::nanoseconds> pace = own_turns.pace_to_beat(taken_so_far());
-    if (!pace) return;
-    const bool kept_up = stand_by_while_others_keep(*pace, [this] { return taken_so_far(); });
-    own_turns.restart(taken_so_far(), kept_up ? pace : std::nullopt);
+    const auto taken = [this] { return taken_so_far(); };
+    own_turns.run_trial(
+        taken, [&](std::chrono::nanoseconds pace) { return stand_by_while_others_keep(pace, taken); });
   }
 
   job* pop_first(bool& taker) noexcept {

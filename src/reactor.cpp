@@ -3,13 +3,11 @@
 
 namespace tidepool::detail {
 
-BOOST_FORCEINLINE int reactor::drain(int most) noexcept {
+int reactor::drain(int most) noexcept {
   int count = 0;
-  try {
+  errors_.call([&] {
     while (count < most && io_.poll_one() != 0) ++count;
-  } catch (...) {
-    errors_.report(std::current_exception());
-  }
+  });
   return count;
 }
 

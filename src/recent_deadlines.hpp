@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <boost/circular_buffer.hpp>
 #include <cstddef>
-
 #include <utility>
 
 #include "sharing.hpp"

@@ -31,6 +31,7 @@ class gauge {
  public:
   gauge() = default;
   explicit gauge(T first) noexcept : value_(first) {}
+
   // Acquire: pairs with the release in set(), so a reader sees what the writer did before.
   [[nodiscard]] BOOST_FORCEINLINE T get() const noexcept { return value_.load(std::memory_order_acquire); }
 

@@ -49,7 +49,7 @@ class stealing_queue final : public lane {
  private:
   job* pop_any(seat* own, bool& taker) noexcept override {
     job* taken = own == nullptr ? nullptr : own->takes_own_turn() ? own->take_newest() : take_neglected(*own);
-    if (taken == nullptr) taken = lane::pop_any(nullptr, taker);
+    if (taken == nullptr && !shared_looks_empty()) taken = lane::pop_any(nullptr, taker);
     if (taken == nullptr && own != nullptr) taken = own->take_newest();
     if (taken == nullptr) taken = steal(own);
     if (taken == nullptr && own != nullptr) own->rest();

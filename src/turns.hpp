@@ -37,6 +37,16 @@ class turn_count {
   /// Counts a change of worker. True if it is time to try the queue with one worker fewer.
   bool is_crowded() noexcept { return --until_trial_ <= 0; }
 
+  /// Calls `stand_by(pace)`, which says whether the others kept that pace, unless the jobs are too long.
+  template <class Taken, class StandBy>
+  void run_trial(Taken taken, StandBy stand_by) noexcept {
+    const std::optional<std::chrono::nanoseconds> pace = pace_to_beat(taken());
+    if (!pace) return;
+    const bool kept_up = stand_by(*pace);
+    restart(taken(), kept_up ? pace : std::nullopt);
+  }
+
+ private:
   /// None if the jobs are too long for a trial.
   std::optional<std::chrono::nanoseconds> pace_to_beat(std::uint64_t taken) noexcept {
     constexpr std::chrono::nanoseconds longest_job(2000);
@@ -55,7 +65,6 @@ class turn_count {
     since_ = now();
   }
 
- private:
   static constexpr int fewest_between = 32;
   static constexpr int most_between = 1024;
 

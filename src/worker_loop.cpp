@@ -69,11 +69,12 @@ BOOST_NOINLINE job* engine::attend(worker& self, std::uint32_t alerts) noexcept 
   const bool may_be_drained = (alerts & alert_draining) != 0 && tasks_->looks_empty();
   // A waiter at capacity 0 needs a taker, which a worker with handlers to run, or a stocked seat, would never
   // become.
-  const bool seat_gives_way = steals_ && self.task_seat->looks_elsewhere_next() &&
-                              tasks_->shared_looks_empty() &&
-                              (self.handlers_due == 0 || handlers_->looks_empty());
+  const auto seat_gives_way = [&] {
+    return steals_ && self.task_seat->looks_elsewhere_next() && tasks_->shared_looks_empty() &&
+           (self.handlers_due == 0 || handlers_->looks_empty());
+  };
   const bool waiters_turn = (alerts & (alert_waiters | alert_paused)) == alert_waiters &&
-                            (seat_gives_way || (self.handlers_due == 0 && tasks_->looks_empty()));
+                            (seat_gives_way() || (self.handlers_due == 0 && tasks_->looks_empty()));
   if (waiters_turn) become_taker(self);
   if (!aheads_turn && !waiters_turn && !may_be_drained && (alerts & (alert_stopped | alert_surplus)) == 0)
     return nullptr;

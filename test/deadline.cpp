@@ -93,14 +93,15 @@ EVERY_QUEUE_TEST_CASE(an_earlier_deadline_behind_a_later_one_is_kept) {
 }
 
 EVERY_QUEUE_TEST_CASE(a_deadline_is_kept_behind_any_number_of_later_submissions) {
-  const auto pool = queue.make({.core_threads = 1});
+  // More than the pool keeps unsorted.
+  const auto pool = queue.make({.core_threads = 1, .queue_capacity = 20000});
   const gate busy;
   busy.occupy(*pool);
   const task_options soon = within(20ms);
-  for (int i = 0; i < 10000; ++i) pool->execute(i % 1000 == 0 ? soon : within(1h), nothing);
+  for (int i = 0; i < 20000; ++i) pool->execute(i % 2000 == 0 ? soon : within(1h), nothing);
   BOOST_TEST(eventually([&] { return pool->stats().expired == 10; }));
   busy.open();
-  BOOST_TEST(counters_at_rest(*pool) == "submitted=10001 completed=9991 expired=10");
+  BOOST_TEST(counters_at_rest(*pool) == "submitted=20001 completed=19991 expired=10");
 }
 
 BOOST_AUTO_TEST_CASE(a_result_goes_with_a_handler_that_is_destroyed_unrun) {

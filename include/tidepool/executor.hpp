@@ -6,7 +6,6 @@
 #include <tidepool/detail/handler_allocator.hpp>
 
 #include <boost/asio/execution.hpp>
-#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <type_traits>

@@ -47,6 +47,7 @@ engine::engine(thread_pool& pool, queue_choice queue, pool_options options, bool
       sampler_(id_, hooks_.histograms),
       errors_(hooks_),
       reactor_(pool, errors_),
+      cpu_claims_(numbered_cpus()),
       limits_(limits::of(hooks_, may_lack_threads)) {
   publish();
 }

@@ -202,6 +202,7 @@ class engine : public std::enable_shared_from_this<engine> {
   void stop_taking(worker& self) noexcept;
   void sleep(worker& self) noexcept;
   [[nodiscard]] bool sees_work() const noexcept;
+  [[nodiscard]] std::uint32_t other_searchers(const worker& self) const noexcept;
   void wake(parker& bed) noexcept;  // locked
   void wake_sleeper() noexcept;     // locked
   void wake_all() noexcept;         // locked
@@ -318,6 +319,7 @@ class engine : public std::enable_shared_from_this<engine> {
   alignas(apart) timings timings_;  // of the tasks that no live worker ran
   error_sink errors_;
   alignas(apart) reactor reactor_;
+  cpu_claims cpu_claims_;
   std::recursive_mutex reconfiguring_;
   mutex joining_threads_;
 

@@ -8,6 +8,7 @@
 namespace tidepool::detail {
 
 BOOST_NOINLINE void engine::idle(worker& self) noexcept {
+  if (work_.armed() && !self.searching) cpu_claims_.renew(self.cpu);
   if (self.habit.spins() && !self.taker && (alerts_.load() & alert_waiters) == 0 && poll_reactor(self))
     return;
   self.busy.set(false);
@@ -32,9 +33,13 @@ void engine::let_jobs_gather(worker& self) noexcept {
   self.until_gathering = stand_by_while_others_keep(fast, offered, longest) ? 1 : worker::between_gatherings;
 }
 
+std::uint32_t engine::other_searchers(const worker& self) const noexcept {
+  return bell_.searchers() - (self.searching ? 1 : 0);
+}
+
 /// While a worker searches, producers wake nobody.
 bool engine::search(worker& self) noexcept {
-  if (!self.habit.spins() || bell_.searchers() - (self.searching ? 1 : 0) >= most_spinners_) return false;
+  if (!self.habit.spins() || other_searchers(self) >= most_spinners_) return false;
   if (!std::exchange(self.searching, true)) bell_.add_searcher();
   if (--self.until_gathering == 0) let_jobs_gather(self);
   const bool found = spin_until(now() + spin_habit::limit, [&] { return sees_work() || poll_reactor(self); });
@@ -60,6 +65,7 @@ BOOST_NOINLINE void engine::stop_taking(worker& self) noexcept {
 }
 
 void engine::sleep(worker& self) noexcept {
+  self.cpu.release();
   const time_point start = now();
   if (std::exchange(self.jobs_when_idle, self.jobs()) != self.jobs()) self.idle_since = start;
   time_point deadline = never;

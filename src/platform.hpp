@@ -56,4 +56,10 @@ class signals_blocked {
 /// The CPUs that the process may be scheduled on, whatever its quota.
 std::size_t schedulable_cpus();
 
+/// The CPUs that `current_cpu` can tell apart: none, if the system does not say.
+std::size_t numbered_cpus() noexcept;
+
+/// The CPU that runs the calling thread. Not below `numbered_cpus()` if it is unknown.
+std::size_t current_cpu() noexcept;
+
 }  // namespace tidepool::detail

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <tidepool/detail/sync.hpp>
@@ -93,6 +94,13 @@ signals_blocked::~signals_blocked() { pthread_sigmask(SIG_SETMASK, &saved_->sign
 void name_this_thread(const std::string& name) noexcept { pthread_setname_np(pthread_self(), name.c_str()); }
 
 std::size_t schedulable_cpus() { return std::max<std::size_t>(cpu_mask::of(getpid()).count(), 1); }
+
+std::size_t numbered_cpus() noexcept {
+  static const int count = get_nprocs_conf();
+  return static_cast<std::size_t>(count);
+}
+
+std::size_t current_cpu() noexcept { return static_cast<std::size_t>(sched_getcpu()); }
 
 #ifndef TIDEPOOL_SYNC_HEADER
 

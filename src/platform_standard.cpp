@@ -25,6 +25,9 @@ void name_this_thread(const std::string& /*name*/) noexcept {}
 
 std::size_t schedulable_cpus() { return std::max(std::thread::hardware_concurrency(), 1U); }
 
+std::size_t numbered_cpus() noexcept { return 0; }
+std::size_t current_cpu() noexcept { return 0; }
+
 #ifndef TIDEPOOL_SYNC_HEADER
 
 namespace {

@@ -15,13 +15,14 @@ int engine::fetch_completions(worker& self, int most) noexcept {
 }
 
 /// For a worker with nothing to do. The first completion stays with it, in `caught`. It fetches more only if
-/// that could set other threads to work; awake ones fetch their own. A lone connection never has more, so
-/// then it asks only now and then.
+/// that could set other threads to work; awake ones fetch their own, and so will a searcher. A lone
+/// connection never has more, so then it asks only now and then.
 bool engine::poll_reactor(worker& self) noexcept {
   constexpr unsigned patience = 32;
   if (!work_.armed()) return false;
   worker* const outer = std::exchange(here.catcher, &self);
-  const int count = fetch_completions(self, self.lone_events % patience == 0 ? 1 + recruits_.get() : 1);
+  const int recruits = self.lone_events % patience == 0 && other_searchers(self) == 0 ? recruits_.get() : 0;
+  const int count = fetch_completions(self, 1 + recruits);
   here.catcher = outer;
   self.polls.add();
   if (count != 0) self.lone_events = count == 1 ? self.lone_events + 1 : 0;

@@ -20,6 +20,17 @@ void stand_aside(std::chrono::nanoseconds moment) noexcept {
   for (const time_point until = now() + moment; now() < until;) relax();
 }
 
+void give_way() noexcept {
+  // Linux keeps a thread that is owed time running through a yield or two. One that returns at once was such.
+  constexpr int attempts = 4;
+  constexpr std::chrono::microseconds at_once(5);
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const time_point start = now();
+    std::this_thread::yield();
+    if (now() - start > at_once) return;
+  }
+}
+
 void mutex::lock() noexcept {
   constexpr unsigned attempts = 5;
   for (unsigned attempt = 0; attempt < attempts; back_off(attempt++)) {

@@ -23,6 +23,7 @@ void engine::enlist(worker& added) {
 void engine::dismiss(worker& self) noexcept {
   self.enlisted = false;
   self.active = false;
+  self.cpu.release();
   crew_.erase(crew_.iterator_to(self));
   if (self.own_thread) --threads_;
   if (self.stays) --servers_;

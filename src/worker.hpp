@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 
+#include "cpu_claims.hpp"
 #include "sampler.hpp"
 #include "spin_habit.hpp"
 #include "work_queue.hpp"
@@ -49,6 +50,7 @@ struct alignas(apart) worker {
   std::uint64_t ahead_mark = 0;  // jobs() + 1 when a task from ahead of the queue has just run
   bool in_task = false;          // the innermost job is a task
   spin_habit habit;
+  cpu_claims::claim cpu;                          // while it serves I/O
   unsigned until_gathering = between_gatherings;  // searches
   unsigned lone_events = 0;                       // polls in a row that found one event
   bool may_fetch = true;        // the tasks have had a turn since it last fetched completions between jobs

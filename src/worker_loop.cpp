@@ -166,6 +166,8 @@ void engine::work(worker& self) {
     }
     if (next == nullptr) continue;
     const bool is_task = next->is_task();
+    // A task may take long, and I/O should not wait for it.
+    if (is_task) self.cpu.release();
     run(self, *next);
     if (steals_) run_offspring(self, is_task);
   }

@@ -166,6 +166,7 @@ inline void back_off(unsigned attempt) noexcept { model::end_round(attempt != 0)
 // A spin is one look: further ones would only repeat it.
 inline constexpr int looks_between_clock_reads = 1;
 inline void stand_aside(std::chrono::nanoseconds /*moment*/) noexcept {}
+inline void give_way() noexcept {}
 inline void relax() noexcept { model::pass_time(std::chrono::microseconds(25)); }
 
 }  // namespace tidepool::detail

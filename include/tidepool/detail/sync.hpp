@@ -44,6 +44,9 @@ TIDEPOOL_DECL void unpark(const void* word) noexcept;
 /// Gives way to a thread that is about to finish a short step: for longer, the higher `attempt` is.
 TIDEPOOL_DECL void back_off(unsigned attempt) noexcept;
 
+/// Lets a thread that waits for this CPU have it.
+TIDEPOOL_DECL void give_way() noexcept;
+
 /// A pause between two looks at something that may take any time.
 TIDEPOOL_DECL void relax() noexcept;
 

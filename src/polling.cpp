@@ -33,8 +33,9 @@ bool engine::poll_reactor(worker& self) noexcept {
 /// less and less often while it finds none.
 void engine::poll_between_jobs(worker& self) noexcept {
   constexpr unsigned longest_gap = 64;
-  if (!self.may_fetch || self.jobs() < self.next_poll || (tasks_->looks_empty() && handlers_->looks_empty()))
-    return;
+  // While it gets on with what it has fetched, the reactor is not neglected.
+  if (!self.may_fetch) return self.polls.add();
+  if (self.jobs() < self.next_poll || (tasks_->looks_empty() && handlers_->looks_empty())) return;
   // Behind a backlog it fetches a part of what it runs, so that a backlog of completions drains.
   const int part = handlers_->count().size < 3 * reactor::batch / 2 ? 1 : 4;
   const auto count = static_cast<unsigned>(part * fetch_completions(self, reactor::batch / part));

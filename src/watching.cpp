@@ -13,7 +13,7 @@ worker* awake_worker_in(const engine& pool) noexcept {
 }
 
 /// How long the reactor may be left alone while I/O is pending.
-constexpr std::chrono::microseconds neglect(500);
+constexpr std::chrono::microseconds neglect(250);
 
 /// Events closer than this make it cheaper to leave the reactor alone than to wake a worker for it each time.
 constexpr std::chrono::microseconds busy_gap(200);

@@ -94,8 +94,7 @@ class future {
   struct initiate_get : detail::initiation {
     template <class Handler>
     void operator()(Handler&& handler, future awaited) const {
-      using completion = detail::completion<detail::task_outcome<R>, std::decay_t<Handler>>;
-      completion::attach(awaited.operation_, std::forward<Handler>(handler));
+      detail::attach_handler<detail::task_outcome<R>>(awaited.operation_, std::forward<Handler>(handler));
       awaited.operation_.reset();
     }
   };

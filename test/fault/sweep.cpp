@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/strand.hpp>
 #include <boost/test/unit_test.hpp>
 #include <csignal>
 #include <cstdlib>
@@ -46,6 +48,8 @@ void stock_job_memory() {
   tidepool::thread_pool pool(0);
   for (int each = 0; each < 8000; ++each) pool.execute([] {});
   for (int each = 0; each < 1000; ++each) pool.execute([large = std::array<char, 1000>()] { return large; });
+  const auto strand = boost::asio::make_strand(pool);
+  for (int each = 0; each < 1000; ++each) boost::asio::post(strand, [] {});
 }
 
 /// The most bytes that a failed construction of a plain `io_context` leaks. That is none with Boost 1.81, and

@@ -150,8 +150,7 @@ struct initiate_batch : initiation {
   void operator()(Handler&& handler, std::chrono::nanoseconds timeout, Args&&... args) const {
     auto* call = new Call(*pool_, std::forward<Args>(args)...);
     const operation_ptr whole(call, false);
-    completion<task_outcome<typename Call::result_type>, std::decay_t<Handler>>::attach(
-        whole, std::forward<Handler>(handler));
+    detail::attach_handler<task_outcome<typename Call::result_type>>(whole, std::forward<Handler>(handler));
     call->start(deadline_after(timeout));
   }
 };

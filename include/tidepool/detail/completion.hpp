@@ -5,6 +5,7 @@
 #include <tidepool/detail/task_operation.hpp>
 #include <tidepool/executor.hpp>
 
+#include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/associated_allocator.hpp>
 #include <boost/asio/associated_cancellation_slot.hpp>
 #include <boost/asio/associated_executor.hpp>
@@ -12,6 +13,7 @@
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/execution_context.hpp>
 #include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/system_executor.hpp>
 #include <boost/smart_ptr/allocate_unique.hpp>
@@ -77,9 +79,10 @@ bool belongs_to(const Executor& candidate, engine& pool) noexcept {
   }
 }
 
-template <class Outcome, class Handler>
+/// Calls `Handler` on `Executor` with an operation's outcome.
+template <class Outcome, class Handler, class Executor>
 class completion final : public job, public continuation {
-  using executor_type = asio::associated_executor_t<Handler, executor>;
+  using executor_type = Executor;
   using allocator_type = asio::associated_allocator_t<Handler>;
 
   using work_guard = asio::executor_work_guard<executor_type>;
@@ -90,13 +93,12 @@ class completion final : public job, public continuation {
       asio::can_require<executor_type, asio::execution::blocking_t::never_t>::value;
 
  public:
-  /// Has `handler` called with the outcome of `awaited`, and lets its cancellation slot cancel that.
-  static void attach(operation_ptr awaited, Handler handler, bool holds_own_pool = true) {
+  static void attach(operation_ptr awaited, Handler&& handler, executor_type on, bool holds_own_pool) {
     operation& target = *awaited;
     auto slot = asio::get_associated_cancellation_slot(handler);
     const allocator_type allocator = allocator_of(handler);
     std::unique_ptr<completion, job_deleter> made(
-        make(allocator, std::move(awaited), std::move(handler), holds_own_pool));
+        make(allocator, std::move(awaited), std::move(handler), std::move(on), holds_own_pool));
     // The slot is not cleared on completion: that happens on another thread than `emit` may be on.
     if (slot.is_connected()) {
       slot.assign([held = made->awaited_](asio::cancellation_type type) {
@@ -108,12 +110,12 @@ class completion final : public job, public continuation {
     target.continue_with(*made.release());
   }
 
-  completion(operation_ptr awaited, Handler&& handler, bool holds_own_pool)
+  completion(operation_ptr awaited, Handler&& handler, executor_type&& on, bool holds_own_pool)
       : job(job_kind::completion),
         awaited_(std::move(awaited)),
         allocator_(allocator_of(handler)),
         handler_(std::move(handler)),
-        executor_(asio::get_associated_executor(handler_, access::make<executor>(*awaited_->owner))) {
+        executor_(std::move(on)) {
     if (!on_own_pool() && (holds_own_pool || !detail::belongs_to(executor_, *awaited_->owner))) {
       work_.emplace(executor_);
     }
@@ -124,8 +126,16 @@ class completion final : public job, public continuation {
 
   /// The function that the handler's executor gets. Destroying it unrun destroys the outcome and the handler.
   struct upcall {
-    using allocator_type = completion::allocator_type;
-    [[nodiscard]] allocator_type get_allocator() const noexcept { return allocator; }
+    // The executor allocates on a worker and frees on a thread of its own, which the pool's memory is made
+    // for.
+    using allocator_type = std::conditional_t<in_arena, handler_allocator<void>, completion::allocator_type>;
+    [[nodiscard]] allocator_type get_allocator() const noexcept {
+      if constexpr (in_arena) {
+        return {};
+      } else {
+        return allocator;
+      }
+    }
 
     void operator()() {
       const outcome_ptr<> done = std::move(outcome);
@@ -134,7 +144,7 @@ class completion final : public job, public continuation {
       Outcome::deliver(handler, *done);
     }
 
-    allocator_type allocator;
+    completion::allocator_type allocator;
     outcome_ptr<> outcome;  // it keeps the engine, which the handler may refer to
     std::unique_ptr<completion, job_deleter> self;
   };
@@ -216,6 +226,22 @@ class completion final : public job, public continuation {
   std::optional<work_guard> work_;
 };
 
+/// Has `handler` called with the outcome of `awaited`, and lets its cancellation slot cancel that.
+template <class Outcome, class Handler>
+void attach_handler(operation_ptr awaited, Handler handler, bool holds_own_pool = true) {
+  const auto attach = [&]<class Executor>(Executor on) {
+    completion<Outcome, Handler, Executor>::attach(std::move(awaited), std::move(handler), std::move(on),
+                                                   holds_own_pool);
+  };
+  auto associated = asio::get_associated_executor(handler, access::make<executor>(*awaited->owner));
+  // A coroutine hides its executor's type, at the cost of allocations and indirect calls.
+  if constexpr (std::is_same_v<decltype(associated), asio::any_io_executor>) {
+    if (const auto* hidden = associated.template target<asio::io_context::executor_type>())
+      return attach(*hidden);
+  }
+  attach(std::move(associated));
+}
+
 /// The base of initiations: `asio::cancel_after` finds the executor for its timer here.
 class initiation {
  public:
@@ -236,8 +262,8 @@ struct initiate_submit : initiation {
     operation_ptr readers_hold(task, false);
     prepare(*pool_, *task, options);
     job_ptr pools_hold(task);
-    completion<task_outcome<task_result_t<F>>, std::decay_t<Handler>>::attach(std::move(readers_hold),
-                                                                              std::forward<Handler>(handler));
+    detail::attach_handler<task_outcome<task_result_t<F>>>(std::move(readers_hold),
+                                                           std::forward<Handler>(handler));
     submit(static_cast<operation&>(*pools_hold.release()), when_full::apply_policy_async);
   }
 };
@@ -245,8 +271,7 @@ struct initiate_submit : initiation {
 struct initiate_wait_idle : initiation {
   template <class Handler>
   void operator()(Handler&& handler) const {
-    completion<event_outcome, std::decay_t<Handler>>::attach(when(*pool_, milestone::idle),
-                                                             std::forward<Handler>(handler));
+    detail::attach_handler<event_outcome>(when(*pool_, milestone::idle), std::forward<Handler>(handler));
   }
 };
 
@@ -257,8 +282,8 @@ struct initiate_await_termination {
 
   template <class Handler>
   void operator()(Handler&& handler) const {
-    completion<event_outcome, std::decay_t<Handler>>::attach(when(*pool, milestone::terminated),
-                                                             std::forward<Handler>(handler), false);
+    detail::attach_handler<event_outcome>(when(*pool, milestone::terminated), std::forward<Handler>(handler),
+                                          false);
   }
 
   engine* pool;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSL-1.0
-// Lends the pool's memory to a strand, which queues its functions itself.
+// Lends the pool's memory to a strand or another context, which queues its functions itself.
 #pragma once
 
 #include <tidepool/detail/job.hpp>

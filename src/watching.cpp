@@ -48,12 +48,16 @@ void engine::flush_work(worker& self) noexcept {
 
 /// Runs in the thread that `watcher_` names.
 void engine::wait_at_reactor(time_point deadline) noexcept {
+  const bool monitors = here.monitoring == this;
+  time_point lone_from = never;
   reactor_.bar_pollers();
   for (unsigned attempt = 0;; back_off(attempt++)) {
     const std::lock_guard lock(mutex_);
+    // After a rare event another sleeper takes over at once, and finds whatever else there is.
+    lone_from = !monitors && sleepers_.size() > 1 ? reactor_left_ + busy_gap : never;
     if (std::ranges::none_of(crew_, [](const worker& each) { return each.inside_reactor.load(); })) break;
   }
-  reactor_.wait(deadline, here.monitoring == this ? reactor::batch : 1 + recruits_.get());
+  reactor_.wait(deadline, monitors ? reactor::batch : 1 + recruits_.get(), lone_from);
 }
 
 void engine::leave_reactor() noexcept {

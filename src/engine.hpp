@@ -199,7 +199,8 @@ class engine : public std::enable_shared_from_this<engine> {
   void let_jobs_gather(worker& self) noexcept;
   bool search(worker& self) noexcept;
   void stop_searching(worker& self) noexcept;
-  void stop_taking(worker& self) noexcept;
+  void begin_as_taker(worker& self, job& found) noexcept;
+  void pass_on_work() noexcept;
   void sleep(worker& self) noexcept;
   [[nodiscard]] bool sees_work() const noexcept;
   [[nodiscard]] std::uint32_t other_searchers(const worker& self) const noexcept;

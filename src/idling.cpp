@@ -50,18 +50,31 @@ bool engine::search(worker& self) noexcept {
 /// The last searcher to find a job answers for those that were queued while it searched.
 BOOST_NOINLINE void engine::stop_searching(worker& self) noexcept {
   self.searching = false;
-  if (!bell_.remove_searcher()) return;
+  if (bell_.remove_searcher()) pass_on_work();
+}
+
+/// A worker stays a taker through a completion, and past what is left of a task that has left a seat out of
+/// turn.
+BOOST_NOINLINE void engine::begin_as_taker(worker& self, job& found) noexcept {
+  const bool looked_free = !self.busy.get();
+  self.busy.set(true);
+  const operation* task = as_operation(found);
+  if (found.kind == job_kind::completion || (task != nullptr && task->phase.load() != op_phase::waiting)) {
+    if (looked_free && !self.searching) pass_on_work();
+    return;
+  }
+  self.taker = false;
+  if (tasks_->remove_taker()) const section finds_another_thread(*this);
+}
+
+/// For a worker that was counted on, and has turned to one job: finds another for whatever else waits.
+void engine::pass_on_work() noexcept {
   const auto more_work = [&] {
     return sees_work() || handlers_->count().size != 0 ||
            ((alerts_.load() & alert_paused) == 0 && tasks_->count().size != 0);
   };
   if ((alerts_.load() & alert_unwatched) != 0 || (bell_.wants_ring() && more_work()))
     const section answers(*this);
-}
-
-BOOST_NOINLINE void engine::stop_taking(worker& self) noexcept {
-  self.taker = false;
-  if (tasks_->remove_taker()) const section finds_another_thread(*this);
 }
 
 void engine::sleep(worker& self) noexcept {

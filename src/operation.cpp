@@ -33,10 +33,7 @@ void operation::call(const std::stop_token& stop) {
 void operation::publish(bool on_worker) noexcept {
   const std::uint32_t before = status.fetch_or(published);
   if ((before & parked) != 0) unpark(&status);
-  if ((before & continued) != 0) {
-    if (on_worker) here.innermost->busy.set(true);
-    then_->resume(on_worker);
-  }
+  if ((before & continued) != 0) then_->resume(on_worker);
   if ((before & unwanted) != 0) report_unread();
 }
 

@@ -61,12 +61,14 @@ void engine::run_started(worker* self, operation& task, bool between_jobs) {
   }
   if (abandoned) return;
 
+  // A continuation that comes later is queued, as a task may be left to this worker by then.
+  const bool continues = between_jobs && (task.status.load() & operation::continued) != 0;
   // The place is free before the result is visible.
   if (between_jobs && !task.readerless) {
     become_taker(*self);
-    self->busy.set((task.status.load() & operation::continued) != 0);
+    self->busy.set(continues);
   }
-  task.publish(between_jobs);
+  task.publish(continues);
 }
 
 void engine::run_nested(worker* self, operation& task, bool started) noexcept {

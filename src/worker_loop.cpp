@@ -5,17 +5,6 @@
 
 namespace tidepool::detail {
 
-namespace {
-
-/// A worker stays free for a task through a completion, and past what is left of a task that has left a seat
-/// out of turn.
-bool occupies_worker(job& found) noexcept {
-  const operation* task = as_operation(found);
-  return found.kind != job_kind::completion && (task == nullptr || task->phase.load() == op_phase::waiting);
-}
-
-}  // namespace
-
 /// Tasks and handlers take turns, so neither waits for the other's backlog.
 BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
   if (self.handlers_due != 0) {
@@ -29,8 +18,7 @@ BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
 }
 
 BOOST_FORCEINLINE void engine::begin(worker& self, job& found) noexcept {
-  self.busy.set(true);
-  if (self.taker && occupies_worker(found)) stop_taking(self);
+  self.taker ? begin_as_taker(self, found) : self.busy.set(true);
   if (self.searching) stop_searching(self);
 }
 

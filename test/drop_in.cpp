@@ -203,11 +203,11 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(requiring_the_standard_allocator_changes_nothing, 
   Pool pool(1);
   auto required = asio::require(pool.get_executor(), execution::allocator(std::allocator<void>()));
   const typename Pool::executor_type named = required;
-  const std::allocator<void> allocator = asio::query(required, execution::allocator);
+  static_assert(
+      std::is_convertible_v<decltype(asio::query(required, execution::allocator)), std::allocator<void>>);
   required = named;
   BOOST_TEST((named == pool.get_executor()));
   BOOST_TEST((required == pool.get_executor()));
-  BOOST_TEST((allocator == std::allocator<void>()));
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(the_networking_ts_members_work, Pool, pools) {

@@ -121,6 +121,32 @@ BOOST_AUTO_TEST_CASE(a_helping_waiter_goes_on_if_no_thread_can_come_for_a_handle
   BOOST_TEST(pool.stats().completed == 3U);
 }
 
+BOOST_AUTO_TEST_CASE(a_busy_helper_does_not_keep_a_deep_waiter_from_its_scheduled_task) {
+  stealing_pool pool({.core_threads = 2}, {.help_while_waiting = true});
+  latch is_deep;
+  latch helped;
+  std::atomic<bool> ran = false;
+  const std::function<void()> link = [&] {
+    if (!ran) pool.execute(link);
+  };
+  // So deep, a waiter takes no task but its own.
+  const std::function<void(std::size_t)> descend = [&](std::size_t levels) {
+    if (levels != 0) return pool.submit([&] { descend(levels - 1); }).get();
+    is_deep.count_down();
+    helped.wait();
+    tidepool::schedule_after(pool, 1ms, [&] { ran = true; }).get();
+  };
+  pool.execute([&] {
+    auto child = pool.submit([&] { descend(tidepool::max_nesting / 2); });
+    is_deep.wait();
+    pool.execute([&] { helped.count_down(), link(); });
+    child.get();
+  });
+  BOOST_TEST(eventually([&] { return ran.load(); }));
+  ran = true;
+  pool.join();
+}
+
 BOOST_AUTO_TEST_CASE(what_cancelled_children_leave_in_a_deque_refuses_no_lone_caller) {
   stealing_pool pool({.core_threads = 1, .queue_capacity = 0});
   const auto parent = [&] {

@@ -34,8 +34,14 @@ FAULTS = [
     Fault(
         "the last searcher does not wake a successor",
         "src/idling.cpp",
-        "if (!bell_.remove_searcher()) return;",
-        "return void(bell_.remove_searcher());",
+        "if (bell_.remove_searcher()) pass_on_work();",
+        "bell_.remove_searcher();",
+    ),
+    Fault(
+        "a task is left to a worker that turns to a completion",
+        "src/idling.cpp",
+        "if (looked_free && !self.searching) pass_on_work();",
+        "static_cast<void>(looked_free);",
     ),
     Fault(
         "the queues are counted before the doorbell is published",

@@ -82,6 +82,15 @@ void ticket::complete(error_code code) {
   outcome_ = code;
 }
 
+std::function<void(const std::exception_ptr&)> ticket::handler(body then) {
+  return [this, then = std::move(then)](const std::exception_ptr& failure) {
+    if (then) then();
+    complete(tidepool::error_of(failure));
+  };
+}
+
+void ticket::async_get(body then) { future_.async_get(handler(std::move(then))); }
+
 error_code ticket::outcome() {
   if (!future_.valid()) return completed_.wait(), *outcome_;
   future_.wait();
@@ -212,12 +221,8 @@ ticket& rig::submit_stoppable() {
 ticket& rig::async_submit(body work, const tidepool::task_options& options, body then) {
   ticket& issued = issue(true, false);
   issued.may_abandon_ = options.abandon_on_cancel;
-  auto handler = [&issued, then = std::move(then)](const std::exception_ptr& failure) {
-    if (then) then();
-    issued.complete(tidepool::error_of(failure));
-  };
   pool_->async_submit(options, ticket::function(issued, std::move(work)),
-                      asio::bind_cancellation_slot(issued.signal_.slot(), std::move(handler)));
+                      asio::bind_cancellation_slot(issued.signal_.slot(), issued.handler(std::move(then))));
   return issued;
 }
 

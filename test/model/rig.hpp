@@ -64,6 +64,9 @@ class ticket {
   /// The same for one from `async_submit`.
   void emit_cancellation() { signal_.emit(asio::cancellation_type::terminal); }
 
+  /// Gives one from `submit` a completion handler, which calls `then`.
+  void async_get(body then);
+
   /// Finishes the I/O that one from `start_io` waits for.
   void finish_io() noexcept { io_->finish(pending_); }
 
@@ -77,6 +80,7 @@ class ticket {
   class function;
 
   void complete(error_code code);
+  std::function<void(const std::exception_ptr&)> handler(body then);
   void audit();
   [[nodiscard]] bool has_ended() const noexcept { return outcome_ || future_.ready(); }
 

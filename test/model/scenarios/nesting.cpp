@@ -88,6 +88,23 @@ SCENARIO(nesting, a_thief_against_the_parent, stealing | helping) {
   });
 }
 
+SCENARIO(nesting, a_sleeping_helper_comes_before_a_new_thread, helping) {
+  flag child_started, release;
+  rig pool({.core_threads = 2, .max_threads = 3});
+  pool.warm_up();
+  focus(false);
+  pool.execute([&] {
+    ticket& child = pool.submit([&] { child_started.set(), release.wait(); });
+    child_started.wait();
+    CHECK(!child.outcome());
+  });
+  settle();
+  focus(true);
+  pool.execute(setting(release));
+  settle();
+  CHECK(pool->stats().largest_threads == 2);
+}
+
 SCENARIO(nesting, a_waiter_is_woken_for_a_grandchild, helping) {
   flag child_started;
   flag grandchild_ran;

@@ -97,6 +97,14 @@ SCENARIO(sizing, threads_first_prefers_a_free_worker, main_queues) {
   CHECK(pool->stats().largest_threads == 1);
 }
 
+SCENARIO(sizing, threads_first_leaves_no_task_behind_a_completion, main_queues) {
+  flag second_ran;
+  rig pool({.core_threads = 1, .max_threads = 2, .growth = growth::threads_first});
+  pool.warm_up();
+  pool.submit().async_get(until(second_ran));
+  pool.execute(setting(second_ran));
+}
+
 SCENARIO(sizing, adaptive_keeps_a_thread_for_a_crowd, fifo) {
   flag release, aim_is_set, crowd_served;
   rig pool({.core_threads = 1, .max_threads = 4, .queue_capacity = 1, .growth = growth::adaptive});

@@ -39,9 +39,9 @@ FAULTS = [
     ),
     Fault(
         "a task is left to a worker that turns to a completion",
-        "src/idling.cpp",
-        "if (looked_free && !self.searching) pass_on_work();",
-        "static_cast<void>(looked_free);",
+        "src/running.cpp",
+        "task.publish(continues);",
+        "task.publish(between_jobs);",
     ),
     Fault(
         "the queues are counted before the doorbell is published",

@@ -105,6 +105,16 @@ SCENARIO(sizing, threads_first_leaves_no_task_behind_a_completion, main_queues) 
   pool.execute(setting(second_ran));
 }
 
+SCENARIO(sizing, threads_first_leaves_no_task_behind_a_queued_completion, fifo) {
+  flag last_ran;
+  rig pool({.core_threads = 1, .max_threads = 2, .growth = growth::threads_first});
+  ticket& first = pool.submit();
+  settle();
+  CHECK(!pool.submit().outcome());
+  first.async_get(until(last_ran));
+  pool.execute(setting(last_ran));
+}
+
 SCENARIO(sizing, adaptive_keeps_a_thread_for_a_crowd, fifo) {
   flag release, aim_is_set, crowd_served;
   rig pool({.core_threads = 1, .max_threads = 4, .queue_capacity = 1, .growth = growth::adaptive});

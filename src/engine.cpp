@@ -96,7 +96,7 @@ pool_stats engine::stats() {
   stats.queue_capacity = static_cast<std::size_t>(limits_.capacity);
   stats.threads = threads_;
   stats.active_threads = static_cast<std::size_t>(
-      std::ranges::count_if(crew_, [](const worker& each) { return each.own_thread && each.busy.get(); }));
+      std::ranges::count_if(crew_, [](const worker& each) { return each.own_thread && each.busy.load(); }));
 
   // A task above the capacity is not waiting: it has been handed to a worker that is about to take it.
   const census tasks = tasks_->count();

@@ -192,6 +192,7 @@ class engine : public std::enable_shared_from_this<engine> {
 
   job* take(worker& self, bool paused) noexcept;
   job* attend(worker& self, std::uint32_t alerts) noexcept;
+  job* take_ahead() noexcept;              // locked
   bool must_leave(worker& self) noexcept;  // locked
 
   // idling.cpp
@@ -199,8 +200,8 @@ class engine : public std::enable_shared_from_this<engine> {
   void let_jobs_gather(worker& self) noexcept;
   bool search(worker& self) noexcept;
   void stop_searching(worker& self) noexcept;
-  void begin_as_taker(worker& self, job& found) noexcept;
   void pass_on_work() noexcept;
+  void stop_taking(worker& self) noexcept;
   void sleep(worker& self) noexcept;
   [[nodiscard]] bool sees_work() const noexcept;
   [[nodiscard]] std::uint32_t other_searchers(const worker& self) const noexcept;

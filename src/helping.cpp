@@ -30,13 +30,19 @@ void engine::help(worker& self, operation& task) noexcept {
   run_nested(&self, task, true);
 }
 
-/// For `help_while_waiting`. True if it took a task. Other work that waits needs a worker, so the waiter then
+/// For `help_while_waiting`. True if it took a task. A handler that waits needs a worker, so the waiter then
 /// blocks, which lets a spare start. If none can, it is `nudged` to go on.
 bool engine::help_with_any(worker& self, bool nudged) noexcept {
   const std::uint32_t alerts = alerts_.load();
   if ((alerts & (alert_paused | alert_stopped)) != 0) return false;
-  if (!nudged && ((alerts & alert_ahead) != 0 || !handlers_->looks_empty())) return false;
-  job* task = tasks_->pop(self.task_seat);
+  if (!nudged && !handlers_->looks_empty()) return false;
+  job* task = nullptr;
+  if ((alerts & alert_ahead) != 0 && (!self.helped_ahead || tasks_->looks_empty())) {
+    const section lock(*this);
+    task = take_ahead();
+  }
+  self.helped_ahead = task != nullptr;
+  if (task == nullptr) task = tasks_->pop(self.task_seat);
   if (task == nullptr) return false;
   if (!may_start(*task)) return true;
   if (operation* with_outcome = as_operation(*task)) return run_nested(&self, *with_outcome, false), true;

@@ -11,7 +11,7 @@ BOOST_NOINLINE void engine::idle(worker& self) noexcept {
   if (work_.armed() && !self.searching) cpu_claims_.renew(self.cpu);
   if (self.habit.spins() && !self.taker && (alerts_.load() & alert_waiters) == 0 && poll_reactor(self))
     return;
-  self.busy.set(false);
+  self.look_free();
   become_taker(self);
   flush_work(self);
   if ((alerts_.load() & alert_waiters) != 0) const section admits_one(*this);
@@ -50,31 +50,23 @@ bool engine::search(worker& self) noexcept {
 /// The last searcher to find a job answers for those that were queued while it searched.
 BOOST_NOINLINE void engine::stop_searching(worker& self) noexcept {
   self.searching = false;
-  if (bell_.remove_searcher()) pass_on_work();
-}
-
-/// A worker stays a taker through a completion, and past what is left of a task that has left a seat out of
-/// turn.
-BOOST_NOINLINE void engine::begin_as_taker(worker& self, job& found) noexcept {
-  const bool looked_free = !self.busy.get();
-  self.busy.set(true);
-  const operation* task = as_operation(found);
-  if (found.kind == job_kind::completion || (task != nullptr && task->phase.load() != op_phase::waiting)) {
-    if (looked_free && !self.searching) pass_on_work();
-    return;
-  }
-  self.taker = false;
-  if (tasks_->remove_taker()) const section finds_another_thread(*this);
+  if (!bell_.remove_searcher()) return;
+  if ((alerts_.load() & alert_unwatched) == 0) return pass_on_work();
+  const section finds_a_watcher(*this);
 }
 
 /// For a worker that was counted on, and has turned to one job: finds another for whatever else waits.
-void engine::pass_on_work() noexcept {
+BOOST_NOINLINE void engine::pass_on_work() noexcept {
   const auto more_work = [&] {
     return sees_work() || handlers_->count().size != 0 ||
            ((alerts_.load() & alert_paused) == 0 && tasks_->count().size != 0);
   };
-  if ((alerts_.load() & alert_unwatched) != 0 || (bell_.wants_ring() && more_work()))
-    const section answers(*this);
+  if (bell_.wants_ring() && more_work()) const section answers(*this);
+}
+
+BOOST_NOINLINE void engine::stop_taking(worker& self) noexcept {
+  self.taker = false;
+  if (tasks_->remove_taker()) const section finds_another_thread(*this);
 }
 
 void engine::sleep(worker& self) noexcept {

@@ -91,7 +91,7 @@ job_list engine::take_backlog() noexcept {
 void engine::halt(job_list* unstarted) noexcept {
   stop_at_ = never;
   if (state() >= run_state::stop) return;
-  const bool was_busy = std::ranges::any_of(crew_, [](const worker& each) { return each.busy.get(); });
+  const bool was_busy = std::ranges::any_of(crew_, [](const worker& each) { return each.busy.load(); });
   state_.store(run_state::stop);
   paused_ = false;
   publish();

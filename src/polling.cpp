@@ -21,11 +21,12 @@ bool engine::poll_reactor(worker& self) noexcept {
   constexpr unsigned patience = 32;
   if (!work_.armed()) return false;
   worker* const outer = std::exchange(here.catcher, &self);
-  const int recruits = self.lone_events % patience == 0 && other_searchers(self) == 0 ? recruits_.get() : 0;
-  const int count = fetch_completions(self, 1 + recruits);
+  const bool alone = other_searchers(self) == 0;
+  const int count =
+      fetch_completions(self, alone && self.lone_events % patience == 0 ? 1 + recruits_.get() : 1);
   here.catcher = outer;
   self.polls.add();
-  if (count != 0) self.lone_events = count == 1 ? self.lone_events + 1 : 0;
+  if (alone && count != 0) self.lone_events = count == 1 ? self.lone_events + 1 : 0;
   return count != 0 || self.caught != nullptr;
 }
 
@@ -34,7 +35,7 @@ bool engine::poll_reactor(worker& self) noexcept {
 void engine::poll_between_jobs(worker& self) noexcept {
   constexpr unsigned longest_gap = 64;
   // While it gets on with what it has fetched, the reactor is not neglected.
-  if (!self.may_fetch) return self.polls.add();
+  if (!self.may_fetch) return handlers_->looks_empty() ? void() : self.polls.add();
   if (self.jobs() < self.next_poll || (tasks_->looks_empty() && handlers_->looks_empty())) return;
   // Behind a backlog it fetches a part of what it runs, so that a backlog of completions drains.
   const int part = handlers_->count().size < 3 * reactor::batch / 2 ? 1 : 4;

@@ -136,7 +136,7 @@ std::ptrdiff_t engine::runnable() noexcept {
 std::ptrdiff_t engine::unattended_tasks() noexcept {
   // Counted first: a worker turns busy after it has taken its task.
   const std::ptrdiff_t free =
-      std::ranges::count_if(crew_, [](const worker& each) { return !each.busy.get(); });
+      std::ranges::count_if(crew_, [](const worker& each) { return !each.busy.load(); });
   const census tasks = tasks_->count();
   const auto starting = static_cast<std::ptrdiff_t>(starting_idle_);
   return std::max<std::ptrdiff_t>(tasks.size - std::min(tasks.takers, free) + starting, 0);
@@ -158,18 +158,15 @@ void engine::staff() noexcept {
 
   if (handlers + tasks.size + ahead == 0 || bell_.searchers() != 0) return;
   if (!sleepers_.empty()) return wake_sleeper();
-  if (helper != nullptr && handlers + ahead == 0) return nudge(*helper);
+  if (helper != nullptr && handlers == 0) return nudge(*helper);
 
   const std::ptrdiff_t waiting = handlers + ahead + (tasks.size != 0 ? unattended_tasks() : 0);
   while (threads_ < limits_.max && retry_at_ == never && waiting > coming() &&
          (wants_thread() || backlog - coming() > limits_.capacity)) {
     start_thread(nullptr);
   }
-  if (helper != nullptr && tasks.size != 0 && coming() == 0) {
-    // First, as a nudge hides a stall, and the helper takes nothing from ahead of the queue.
-    if (ahead != 0) resolve_stall();
-    nudge(*helper);
-  }
+  // No thread comes for the handlers, so the helper need not make way for one.
+  if (helper != nullptr && tasks.size + ahead != 0 && coming() == 0) nudge(*helper);
   if (limits_.growth == growth::adaptive && !adapting_) adapt(now());
 }
 

@@ -66,7 +66,7 @@ void engine::run_started(worker* self, operation& task, bool between_jobs) {
   // The place is free before the result is visible.
   if (between_jobs && !task.readerless) {
     become_taker(*self);
-    self->busy.set(continues);
+    if (!continues) self->look_free();
   }
   task.publish(continues);
 }

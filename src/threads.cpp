@@ -51,7 +51,7 @@ void engine::start_thread(operation* first) noexcept {
     ++live_threads_;
     fresh.number = ++last_number_;
     fresh.first = first;
-    fresh.busy.set(first != nullptr);
+    fresh.busy.store(first != nullptr);
     fresh.next_launch = std::exchange(errands_.launches, &fresh);
     if (first != nullptr) return;
     fresh.starting_idle = true;

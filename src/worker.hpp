@@ -48,6 +48,7 @@ struct alignas(apart) worker {
   bool searching = false;
   unsigned handlers_due = 0;     // before its next task
   std::uint64_t ahead_mark = 0;  // jobs() + 1 when a task from ahead of the queue has just run
+  bool helped_ahead = false;     // the last task that it helped with was such a one
   bool in_task = false;          // the innermost job is a task
   spin_habit habit;
   cpu_claims::claim cpu;                          // while it serves I/O
@@ -72,7 +73,7 @@ struct alignas(apart) worker {
   timings timed;
   atomic<bool> inside_reactor{false};
   gauge<std::uint64_t> polls;
-  gauge<bool> busy;
+  atomic<bool> busy{false};  // or else a task may be left to it
   gauge<std::uint64_t> completed;
   gauge<std::uint64_t> failed;
   gauge<std::uint64_t> handled;
@@ -89,6 +90,9 @@ struct alignas(apart) worker {
   worker* next_launch = nullptr;
   std::size_t number = 0;
   std::unique_ptr<joinable> handle;
+
+  // Release: pairs with the loads under the engine's mutex. One that misses it only starts a thread early.
+  void look_free() noexcept { busy.store(false, std::memory_order_release); }
 
   [[nodiscard]] std::uint64_t jobs() const noexcept { return completed.get() + failed.get() + handled.get(); }
 };

@@ -5,6 +5,17 @@
 
 namespace tidepool::detail {
 
+namespace {
+
+/// A worker stays free for a task through a completion, and past what is left of a task that has left a seat
+/// out of turn.
+bool occupies_worker(job& found) noexcept {
+  const operation* task = as_operation(found);
+  return found.kind != job_kind::completion && (task == nullptr || task->phase.load() == op_phase::waiting);
+}
+
+}  // namespace
+
 /// Tasks and handlers take turns, so neither waits for the other's backlog.
 BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
   if (self.handlers_due != 0) {
@@ -18,8 +29,15 @@ BOOST_FORCEINLINE job* engine::take(worker& self, bool paused) noexcept {
 }
 
 BOOST_FORCEINLINE void engine::begin(worker& self, job& found) noexcept {
-  self.taker ? begin_as_taker(self, found) : self.busy.set(true);
-  if (self.searching) stop_searching(self);
+  // Relaxed: its own value.
+  const bool looked_free = !self.busy.load(relaxed);
+  if (looked_free) self.busy.store(true);
+  if (self.taker && occupies_worker(found)) stop_taking(self);
+  if (self.searching) {
+    stop_searching(self);
+  } else if (looked_free) {
+    pass_on_work();
+  }
 }
 
 BOOST_FORCEINLINE job* engine::find(worker& self) noexcept {
@@ -68,11 +86,15 @@ BOOST_NOINLINE job* engine::attend(worker& self, std::uint32_t alerts) noexcept 
     return nullptr;
 
   const section lock(*this);
-  if (must_leave(self) || !aheads_turn || paused_ || ahead_.empty()) return nullptr;
-  --ahead_count_;
-  job* first = ahead_.pop();
-  self.ahead_mark = self.jobs() + 2;
+  job* first = must_leave(self) || !aheads_turn ? nullptr : take_ahead();
+  if (first != nullptr) self.ahead_mark = self.jobs() + 2;
   return first;
+}
+
+job* engine::take_ahead() noexcept {
+  if (paused_ || ahead_.empty()) return nullptr;
+  --ahead_count_;
+  return ahead_.pop();
 }
 
 BOOST_FORCEINLINE void engine::run(worker& self, job& next) {

@@ -23,6 +23,7 @@
 #include <chrono>
 #include <csignal>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -259,6 +260,38 @@ BOOST_AUTO_TEST_CASE(at_the_most_threads_a_completion_is_queued_as_a_handler) {
   BOOST_TEST(seen.log.text() == "");
   gate.open();
   BOOST_TEST(seen.log.await() == "ok");
+}
+
+BOOST_AUTO_TEST_CASE(a_schedule_that_is_always_overdue_holds_up_no_completion) {
+  thread_pool pool(1);
+  support::connection link(pool.get_executor());
+  // Its events make no handler.
+  support::connection unread(pool.get_executor());
+  std::atomic<int> received = 0;
+  char byte = 0;
+  constexpr int rounds = 100;
+  constexpr int bytes = 3;
+  const std::function<void()> receive = [&] {
+    link.server.async_read_some(asio::buffer(&byte, 1), [&](error_code, std::size_t) {
+      if (++received != rounds * bytes) receive();
+    });
+  };
+  receive();
+  auto schedule = tidepool::schedule_at_fixed_rate(pool, 0ms, 1ns, [] {
+    for (const auto end = std::chrono::steady_clock::now() + 20us; std::chrono::steady_clock::now() < end;) {
+    }
+  });
+  link.client.set_option(tcp::no_delay(true));
+  unread.client.set_option(tcp::no_delay(true));
+  for (int round = 1; round <= rounds; ++round) {
+    for (int sent = 0; sent < bytes; ++sent) {
+      link.client.write_some(asio::buffer("x", 1));
+      unread.client.write_some(asio::buffer("x", 1));
+    }
+    BOOST_TEST_REQUIRE(support::eventually([&] { return received == round * bytes; }));
+  }
+  schedule.cancel();
+  pool.join();
 }
 
 BOOST_FIXTURE_TEST_CASE(a_completion_that_blocks_holds_up_no_other, two_workers) {

@@ -147,6 +147,30 @@ BOOST_AUTO_TEST_CASE(a_busy_helper_does_not_keep_a_deep_waiter_from_its_schedule
   pool.join();
 }
 
+BOOST_AUTO_TEST_CASE(a_waiting_handler_is_not_failed_while_a_helper_can_run_its_task) {
+  for (int round = 0; round < 20; ++round) {
+    stealing_pool pool({.core_threads = 2}, {.help_while_waiting = true});
+    const journal log;
+    latch started;
+    auto later = tidepool::schedule_after(pool, 1h, nothing);
+    pool.execute([&] {
+      started.count_down();
+      // The handler's task and a due one wait by then.
+      static_cast<void>(eventually([&] { return pool.stats().queued == 2; }));
+      pool.execute(nothing);
+      later.wait();
+    });
+    started.wait();
+    boost::asio::post(pool, [&] {
+      const auto due = tidepool::schedule_after(pool, 0ms, nothing);
+      log.note(outcome_of_call([&] { pool.submit(nothing).get(); }));
+    });
+    BOOST_TEST(log.await() == "ok");
+    later.cancel();
+    pool.join();
+  }
+}
+
 BOOST_AUTO_TEST_CASE(what_cancelled_children_leave_in_a_deque_refuses_no_lone_caller) {
   stealing_pool pool({.core_threads = 1, .queue_capacity = 0});
   const auto parent = [&] {

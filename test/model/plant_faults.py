@@ -34,8 +34,8 @@ FAULTS = [
     Fault(
         "the last searcher does not wake a successor",
         "src/idling.cpp",
-        "if (bell_.remove_searcher()) pass_on_work();",
-        "bell_.remove_searcher();",
+        "if (!bell_.remove_searcher()) return;",
+        "return void(bell_.remove_searcher());",
     ),
     Fault(
         "a task is left to a worker that turns to a completion",
@@ -76,8 +76,8 @@ FAULTS = [
     Fault(
         "a result is visible before its place is free",
         "src/running.cpp",
-        "    become_taker(*self);\n    self->busy",
-        "    self->busy",
+        "    become_taker(*self);\n    if (!continues)",
+        "    if (!continues)",
     ),
     Fault(
         "an abandoned task completes twice",

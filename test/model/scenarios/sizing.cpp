@@ -115,6 +115,19 @@ SCENARIO(sizing, threads_first_leaves_no_task_behind_a_queued_completion, fifo) 
   pool.execute(setting(last_ran));
 }
 
+SCENARIO(sizing, a_busy_taker_and_a_worker_that_looks_free_are_not_one_idle_worker, main_queues) {
+  flag last_ran;
+  rig pool({.core_threads = 2, .max_threads = 5, .growth = growth::threads_first});
+  pool.warm_up();
+  focus(false);
+  pool.async_submit({}, {}, until(last_ran));
+  settle();
+  focus(true);
+  CHECK(!pool.submit().outcome());
+  pool.execute(until(last_ran));
+  pool.execute(setting(last_ran));
+}
+
 SCENARIO(sizing, adaptive_keeps_a_thread_for_a_crowd, fifo) {
   flag release, aim_is_set, crowd_served;
   rig pool({.core_threads = 1, .max_threads = 4, .queue_capacity = 1, .growth = growth::adaptive});

@@ -257,6 +257,8 @@ class engine : public std::enable_shared_from_this<engine> {
   // watching.cpp
   void flush_work(worker& self) noexcept;
   void wait_at_reactor(time_point deadline) noexcept;
+  bool become_watcher(worker& self) noexcept;             // locked
+  [[nodiscard]] bool has_poller() const noexcept;         // locked
   void leave_reactor() noexcept;                          // locked
   void monitor_leaves_reactor(time_point time) noexcept;  // locked
   void keep_reactor_watched() noexcept;                   // locked

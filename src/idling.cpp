@@ -9,8 +9,7 @@ namespace tidepool::detail {
 
 BOOST_NOINLINE void engine::idle(worker& self) noexcept {
   if (work_.armed() && !self.searching) cpu_claims_.renew(self.cpu);
-  if (self.habit.spins() && !self.taker && (alerts_.load() & alert_waiters) == 0 && poll_reactor(self))
-    return;
+  if (!self.taker && (alerts_.load() & alert_waiters) == 0 && poll_reactor(self)) return;
   self.look_free();
   become_taker(self);
   flush_work(self);
@@ -94,8 +93,7 @@ void engine::sleep(worker& self) noexcept {
     if (std::exchange(self.searching, false)) bell_.remove_searcher();
     self.active = false;
     self.bed.woken.store(0);
-    watches = watcher_ == nullptr && work_.armed();
-    if (watches) watcher_ = &self.bed;
+    watches = become_watcher(self);
     // Taking the watcher from the reactor costs most, so it is woken last.
     sleepers_.insert(watches ? sleepers_.end() : sleepers_.begin(), self);
   }

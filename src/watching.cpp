@@ -46,6 +46,22 @@ void engine::flush_work(worker& self) noexcept {
   if (self.unflushed_work != 0) work_.add(std::exchange(self.unflushed_work, 0));
 }
 
+bool engine::has_poller() const noexcept {
+  return std::ranges::any_of(crew_, [](const worker& each) { return each.inside_reactor.load(); });
+}
+
+/// For a worker that is about to sleep. It leaves the reactor to one that is polling: it would shut out every
+/// poller until that one has left, which may have been preempted.
+bool engine::become_watcher(worker& self) noexcept {
+  if (watcher_ != nullptr || !work_.armed()) return false;
+  if (has_poller()) {
+    reactor_is_busy_ = true;
+    return false;
+  }
+  watcher_ = &self.bed;
+  return true;
+}
+
 /// Runs in the thread that `watcher_` names.
 void engine::wait_at_reactor(time_point deadline) noexcept {
   const bool monitors = here.monitoring == this;
@@ -55,7 +71,7 @@ void engine::wait_at_reactor(time_point deadline) noexcept {
     const std::lock_guard lock(mutex_);
     // After a rare event another sleeper takes over at once, and finds whatever else there is.
     lone_from = !monitors && sleepers_.size() > 1 ? reactor_left_ + busy_gap : never;
-    if (std::ranges::none_of(crew_, [](const worker& each) { return each.inside_reactor.load(); })) break;
+    if (!has_poller()) break;
   }
   reactor_.wait(deadline, monitors ? reactor::batch : 1 + recruits_.get(), lone_from);
 }

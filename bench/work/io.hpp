@@ -56,9 +56,9 @@ inline int blocking_connections() { return 2 * cpus(); }
 /// `Pool::executor()` is the pool's executor.
 template <class Pool>
 void add_io_rows(const std::string& name) {
-  const auto add_row = [&](const std::string& row, auto work, length how_long) {
-    const auto run = [work] {
-      Pool pool(setup{});
+  const auto add_row = [&](const std::string& row, auto work, length how_long, setup size = {}) {
+    const auto run = [work, size] {
+      Pool pool(size);
       return work(pool.executor());
     };
     add(row, name, run, how_long);
@@ -67,6 +67,8 @@ void add_io_rows(const std::string& name) {
     const auto work = [n](const any_io_executor& executor) { return tcp_round_trips({executor}, n); };
     add_row("tcp:connections=" + std::to_string(n), work, length::brief);
   }
+  const auto many = [](const any_io_executor& executor) { return tcp_round_trips({executor}, 64); };
+  add_row("tcp:crowded", many, length::brief, {.workers = 4 * cpus()});
   add_row("tcp:beside_work", tcp_beside_work, length::medium);
   add_row("channel", pass_through_channel, length::medium);
   add_row("many_strands", hop_between_strands, length::medium);

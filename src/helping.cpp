@@ -36,6 +36,14 @@ bool engine::help_with_any(worker& self, bool nudged) noexcept {
   const std::uint32_t alerts = alerts_.load();
   if ((alerts & (alert_paused | alert_stopped)) != 0) return false;
   if (!nudged && !handlers_->looks_empty()) return false;
+  // A submitter that waits for room gets the queue's turn, as an overdue schedule would keep this worker for
+  // good.
+  if ((alerts & alert_waiters) != 0 && self.helped_ahead && tasks_->looks_empty()) {
+    const section lock(*this);
+    tasks_->add_taker();
+    admit_waiters();
+    tasks_->remove_taker();
+  }
   job* task = nullptr;
   if ((alerts & alert_ahead) != 0 && (!self.helped_ahead || tasks_->looks_empty())) {
     const section lock(*this);

@@ -27,7 +27,7 @@ void engine::summon_monitor() noexcept {
     monitor_wakes_ = time_point::min();
     return wake(monitor_bed_);
   }
-  if (now() < monitor_retry_) return;
+  if (now() < monitor_retry_) return monitor_missing_.store(true);
   try {
     const signals_blocked for_good;
     auto predecessor = std::make_shared<thread>();

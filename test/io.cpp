@@ -272,8 +272,8 @@ BOOST_AUTO_TEST_CASE(a_schedule_that_is_always_overdue_holds_up_no_completion) {
   constexpr int rounds = 100;
   constexpr int bytes = 3;
   const std::function<void()> receive = [&] {
-    link.server.async_read_some(asio::buffer(&byte, 1), [&](error_code, std::size_t) {
-      if (++received != rounds * bytes) receive();
+    link.server.async_read_some(asio::buffer(&byte, 1), [&](error_code failure, std::size_t) {
+      if (!failure && ++received != rounds * bytes) receive();
     });
   };
   receive();

@@ -152,13 +152,12 @@ BOOST_AUTO_TEST_CASE(a_waiting_handler_is_not_failed_while_a_helper_can_run_its_
     stealing_pool pool({.core_threads = 2}, {.help_while_waiting = true});
     const journal log;
     latch started;
-    auto later = tidepool::schedule_after(pool, 1h, nothing);
     pool.execute([&] {
       started.count_down();
       // The handler's task and a due one wait by then.
       static_cast<void>(eventually([&] { return pool.stats().queued == 2; }));
       pool.execute(nothing);
-      later.wait();
+      tidepool::schedule_after(pool, 1h, nothing).wait();
     });
     started.wait();
     boost::asio::post(pool, [&] {
@@ -166,9 +165,28 @@ BOOST_AUTO_TEST_CASE(a_waiting_handler_is_not_failed_while_a_helper_can_run_its_
       log.note(outcome_of_call([&] { pool.submit(nothing).get(); }));
     });
     BOOST_TEST(log.await() == "ok");
-    later.cancel();
+    pool.stop();
     pool.join();
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_helper_with_an_overdue_schedule_lets_in_a_submitter_that_waits_for_room) {
+  stealing_pool pool({.core_threads = 2, .queue_capacity = 0, .on_full = tidepool::reject::wait},
+                     {.help_while_waiting = true});
+  tidepool::future<void> schedule;
+  latch overdue;
+  std::atomic<bool> admitted = false;
+  bool in_time = false;
+  await_stolen_child(pool, [&] {
+    schedule = tidepool::schedule_at_fixed_rate(pool, 0ms, 1ns, [&, first = true]() mutable {
+      if (std::exchange(first, false)) overdue.count_down();
+    });
+    overdue.wait();
+    std::thread([&] { pool.async_submit([&] { admitted = true; }, boost::asio::detached); }).join();
+    in_time = eventually([&] { return admitted.load(); });
+  });
+  BOOST_TEST(in_time);
+  pool.join();
 }
 
 BOOST_AUTO_TEST_CASE(what_cancelled_children_leave_in_a_deque_refuses_no_lone_caller) {

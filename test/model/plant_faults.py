@@ -64,8 +64,8 @@ FAULTS = [
     Fault(
         "a busy worker leaves the reactor unwatched",
         "src/idling.cpp",
-        "(alerts_.load() & alert_unwatched) != 0 || ",
-        "",
+        "if ((alerts_.load() & alert_unwatched) == 0) return pass_on_work();",
+        "if (self.enlisted) return pass_on_work();",
     ),
     Fault(
         "the queue takes one task too many",

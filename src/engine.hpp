@@ -198,6 +198,7 @@ class engine : public std::enable_shared_from_this<engine> {
   // idling.cpp
   void idle(worker& self) noexcept;
   void let_jobs_gather(worker& self) noexcept;
+
   bool search(worker& self) noexcept;
   void stop_searching(worker& self) noexcept;
   void pass_on_work() noexcept;
@@ -267,6 +268,7 @@ class engine : public std::enable_shared_from_this<engine> {
 
   // polling.cpp
   int fetch_completions(worker& self, int most) noexcept;
+  void let_events_gather(worker& self) noexcept;
   bool poll_reactor(worker& self) noexcept;
   void poll_between_jobs(worker& self) noexcept;
 

@@ -8,7 +8,10 @@
 namespace tidepool::detail {
 
 BOOST_NOINLINE void engine::idle(worker& self) noexcept {
-  if (work_.armed() && !self.searching) cpu_claims_.renew(self.cpu);
+  if (work_.armed() && !self.searching) {
+    cpu_claims_.renew(self.cpu);
+    let_events_gather(self);
+  }
   if (!self.taker && (alerts_.load() & alert_waiters) == 0 && poll_reactor(self)) return;
   self.look_free();
   become_taker(self);

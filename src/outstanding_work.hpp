@@ -25,6 +25,11 @@ class alignas(apart) outstanding_work {
   void await() noexcept { word_.fetch_or(awaited_flag); }
 
   [[nodiscard]] bool none() const noexcept { return (word_.load() & ~(unit - 1)) == 0; }
+  /// Rises as threads outside the pool start operations.
+  [[nodiscard]] std::uint64_t level() const noexcept {
+    return static_cast<std::uint64_t>(word_.load() / unit);
+  }
+
   void add(std::int64_t count) noexcept { word_.fetch_add(count * unit); }
 
   /// Takes one off, unless that could end the pool: the caller must then do it under the engine's mutex.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine.hpp"
+#include "turns.hpp"
 
 namespace tidepool::detail {
 
@@ -12,6 +13,22 @@ int engine::fetch_completions(worker& self, int most) noexcept {
   const int count = reactor_.poll(self.inside_reactor, most);
   self.active = true;
   return count;
+}
+
+/// A worker that keeps up with another thread's stream of short timers makes both set the kernel's timer for
+/// each, under one mutex. So it lets a batch gather now and then, while that thread keeps starting
+/// operations.
+void engine::let_events_gather(worker& self) noexcept {
+  constexpr unsigned batch = 32;
+  constexpr std::chrono::microseconds fast(2);
+  constexpr std::chrono::microseconds longest(8);
+  const auto level = [this] { return work_.level(); };
+  const std::uint64_t before = std::exchange(self.work_level, level());
+  if (static_cast<std::int64_t>(self.work_level - before) <= 0 || !may_spin() ||
+      --self.rises_until_gathering != 0)
+    return;
+  self.rises_until_gathering =
+      stand_by_while_others_keep(fast, level, longest) ? batch : worker::between_gatherings;
 }
 
 /// For a worker with nothing to do. The first completion stays with it, in `caught`. It fetches more only if

@@ -51,9 +51,11 @@ struct alignas(apart) worker {
   bool helped_ahead = false;     // the last task that it helped with was such a one
   bool in_task = false;          // the innermost job is a task
   spin_habit habit;
-  cpu_claims::claim cpu;                          // while it serves I/O
-  unsigned until_gathering = between_gatherings;  // searches
-  unsigned lone_events = 0;                       // polls in a row that found one event
+  cpu_claims::claim cpu;                                // while it serves I/O
+  unsigned until_gathering = between_gatherings;        // searches
+  std::uint64_t work_level = 0;                         // when it last polled
+  unsigned rises_until_gathering = between_gatherings;  // of that level
+  unsigned lone_events = 0;                             // polls in a row that found one event
   bool may_fetch = true;        // the tasks have had a turn since it last fetched completions between jobs
   unsigned poll_gap = 1;        // jobs between two polls while it is busy
   std::uint64_t next_poll = 0;  // in jobs()

@@ -20,10 +20,9 @@ int reactor::poll(atomic<bool>& inside, int most) noexcept {
   return count;
 }
 
-void reactor::wait(time_point deadline, int most, time_point lone_from) noexcept {
+void reactor::wait(time_point deadline, int most) noexcept {
   errors_.call([&] {
-    const std::size_t ran = deadline == never ? io_.run_one() : io_.run_one_for(time_left(deadline));
-    if (ran != 0 && now() < lone_from) drain(most - 1);
+    if ((deadline == never ? io_.run_one() : io_.run_one_for(time_left(deadline))) != 0) drain(most - 1);
   });
 }
 

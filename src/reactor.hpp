@@ -24,9 +24,9 @@ class reactor {
   /// caller's own flag, so that pollers write no common cache line.
   int poll(atomic<bool>& inside, int most) noexcept;
 
-  /// Waits for I/O, `interrupt` or the deadline, and runs up to `most` things, or only one from `lone_from`
-  /// on. Between `bar_pollers` and `leave`, once no poller is inside.
-  void wait(time_point deadline, int most, time_point lone_from) noexcept;
+  /// Waits for I/O, `interrupt` or the deadline, and runs up to `most` things. Between `bar_pollers` and
+  /// `leave`, once no poller is inside.
+  void wait(time_point deadline, int most) noexcept;
 
   void bar_pollers() noexcept { barred_.store(true); }
 

@@ -64,16 +64,12 @@ bool engine::become_watcher(worker& self) noexcept {
 
 /// Runs in the thread that `watcher_` names.
 void engine::wait_at_reactor(time_point deadline) noexcept {
-  const bool monitors = here.monitoring == this;
-  time_point lone_from = never;
   reactor_.bar_pollers();
   for (unsigned attempt = 0;; back_off(attempt++)) {
     const std::lock_guard lock(mutex_);
-    // After a rare event another sleeper takes over at once, and finds whatever else there is.
-    lone_from = !monitors && sleepers_.size() > 1 ? reactor_left_ + busy_gap : never;
     if (!has_poller()) break;
   }
-  reactor_.wait(deadline, monitors ? reactor::batch : 1 + recruits_.get(), lone_from);
+  reactor_.wait(deadline, here.monitoring == this ? reactor::batch : 1 + recruits_.get());
 }
 
 void engine::leave_reactor() noexcept {

@@ -26,8 +26,8 @@ set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_
 # A shared library hides src/<stem>.cpp, so a suite that includes its header gets a copy.
 function(add_hidden_part stem)
   file(STRINGS ${stem}.cpp includes_it REGEX "^#include \"${stem}.hpp\"")
-  if(includes_it)
-    set(part ${PROJECT_SOURCE_DIR}/src/${stem}.cpp)
+  set(part ${PROJECT_SOURCE_DIR}/src/${stem}.cpp)
+  if(includes_it AND EXISTS ${part})
     target_sources(tidepool_tests PRIVATE ${part})
     set_source_files_properties(${part} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()

@@ -198,7 +198,6 @@ class engine : public std::enable_shared_from_this<engine> {
   // idling.cpp
   void idle(worker& self) noexcept;
   void let_jobs_gather(worker& self) noexcept;
-
   bool search(worker& self) noexcept;
   void stop_searching(worker& self) noexcept;
   void pass_on_work() noexcept;

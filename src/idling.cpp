@@ -59,11 +59,10 @@ BOOST_NOINLINE void engine::stop_searching(worker& self) noexcept {
 
 /// For a worker that was counted on, and has turned to one job: finds another for whatever else waits.
 BOOST_NOINLINE void engine::pass_on_work() noexcept {
-  const auto more_work = [&] {
-    return sees_work() || handlers_->count().size != 0 ||
-           ((alerts_.load() & alert_paused) == 0 && tasks_->count().size != 0);
-  };
-  if (bell_.wants_ring() && more_work()) const section answers(*this);
+  if (!bell_.wants_ring()) return;
+  const bool more_work = sees_work() || handlers_->count().size != 0 ||
+                         ((alerts_.load() & alert_paused) == 0 && tasks_->count().size != 0);
+  if (more_work) const section answers(*this);
 }
 
 BOOST_NOINLINE void engine::stop_taking(worker& self) noexcept {

@@ -19,16 +19,16 @@ int engine::fetch_completions(worker& self, int most) noexcept {
 /// each, under one mutex. So it lets a batch gather now and then, while that thread keeps starting
 /// operations.
 void engine::let_events_gather(worker& self) noexcept {
-  constexpr unsigned batch = 32;
+  constexpr unsigned between_successes = 32;
   constexpr std::chrono::microseconds fast(2);
   constexpr std::chrono::microseconds longest(8);
   const auto level = [this] { return work_.level(); };
   const std::uint64_t before = std::exchange(self.work_level, level());
-  if (static_cast<std::int64_t>(self.work_level - before) <= 0 || !may_spin() ||
-      --self.rises_until_gathering != 0)
-    return;
+  const bool rose = static_cast<std::int64_t>(self.work_level - before) > 0;
+  if (!rose || !may_spin()) return;
+  if (--self.rises_until_gathering != 0) return;
   self.rises_until_gathering =
-      stand_by_while_others_keep(fast, level, longest) ? batch : worker::between_gatherings;
+      stand_by_while_others_keep(fast, level, longest) ? between_successes : worker::between_gatherings;
 }
 
 /// For a worker with nothing to do. The first completion stays with it, in `caught`. It fetches more only if
@@ -51,8 +51,11 @@ bool engine::poll_reactor(worker& self) noexcept {
 /// less and less often while it finds none.
 void engine::poll_between_jobs(worker& self) noexcept {
   constexpr unsigned longest_gap = 64;
-  // While it gets on with what it has fetched, the reactor is not neglected.
-  if (!self.may_fetch) return handlers_->looks_empty() ? void() : self.polls.add();
+  if (!self.may_fetch) {
+    // While it gets on with what it has fetched, the reactor is not neglected.
+    if (!handlers_->looks_empty()) self.polls.add();
+    return;
+  }
   if (self.jobs() < self.next_poll || (tasks_->looks_empty() && handlers_->looks_empty())) return;
   // Behind a backlog it fetches a part of what it runs, so that a backlog of completions drains.
   const int part = handlers_->count().size < 3 * reactor::batch / 2 ? 1 : 4;

@@ -63,12 +63,13 @@ void add_io_rows(const std::string& name) {
     };
     add(row, name, run, how_long);
   };
-  for (const int n : {1, 64, 1000}) {
-    const auto work = [n](const any_io_executor& executor) { return tcp_round_trips({executor}, n); };
-    add_row("tcp:connections=" + std::to_string(n), work, length::brief);
-  }
-  const auto many = [](const any_io_executor& executor) { return tcp_round_trips({executor}, 64); };
-  add_row("tcp:crowded", many, length::brief, {.workers = 4 * cpus()});
+  const auto tcp_with = [](int connections) {
+    return
+        [connections](const any_io_executor& executor) { return tcp_round_trips({executor}, connections); };
+  };
+  for (const int n : {1, 64, 1000})
+    add_row("tcp:connections=" + std::to_string(n), tcp_with(n), length::brief);
+  add_row("tcp:crowded", tcp_with(64), length::brief, {.workers = 4 * cpus()});
   add_row("tcp:beside_work", tcp_beside_work, length::medium);
   add_row("channel", pass_through_channel, length::medium);
   add_row("many_strands", hop_between_strands, length::medium);

@@ -83,11 +83,14 @@ bool belongs_to(const Executor& candidate, engine& pool) noexcept {
 template <class Outcome, class Handler, class Executor>
 class completion final : public job, public continuation {
   using executor_type = Executor;
-  using allocator_type = asio::associated_allocator_t<Handler>;
-
   using work_guard = asio::executor_work_guard<executor_type>;
 
-  static constexpr bool in_arena = is_default_allocator<allocator_type>;
+  static constexpr bool in_arena = is_default_allocator<asio::associated_allocator_t<Handler>>;
+
+  // The executor allocates on a worker and frees on a thread of its own, which the pool's memory is made for.
+  using allocator_type =
+      std::conditional_t<in_arena, handler_allocator<void>, asio::associated_allocator_t<Handler>>;
+
   static constexpr bool can_post =
       !asio::execution::is_executor<executor_type>::value ||
       asio::can_require<executor_type, asio::execution::blocking_t::never_t>::value;
@@ -126,16 +129,8 @@ class completion final : public job, public continuation {
 
   /// The function that the handler's executor gets. Destroying it unrun destroys the outcome and the handler.
   struct upcall {
-    // The executor allocates on a worker and frees on a thread of its own, which the pool's memory is made
-    // for.
-    using allocator_type = std::conditional_t<in_arena, handler_allocator<void>, completion::allocator_type>;
-    [[nodiscard]] allocator_type get_allocator() const noexcept {
-      if constexpr (in_arena) {
-        return {};
-      } else {
-        return allocator;
-      }
-    }
+    using allocator_type = completion::allocator_type;
+    [[nodiscard]] allocator_type get_allocator() const noexcept { return allocator; }
 
     void operator()() {
       const outcome_ptr<> done = std::move(outcome);
@@ -144,7 +139,7 @@ class completion final : public job, public continuation {
       Outcome::deliver(handler, *done);
     }
 
-    completion::allocator_type allocator;
+    allocator_type allocator;
     outcome_ptr<> outcome;  // it keeps the engine, which the handler may refer to
     std::unique_ptr<completion, job_deleter> self;
   };
@@ -158,8 +153,12 @@ class completion final : public job, public continuation {
     }
   }
 
-  static allocator_type allocator_of(const Handler& handler) noexcept {
-    return asio::get_associated_allocator(handler);
+  static allocator_type allocator_of([[maybe_unused]] const Handler& handler) noexcept {
+    if constexpr (in_arena) {
+      return {};
+    } else {
+      return asio::get_associated_allocator(handler);
+    }
   }
 
   [[nodiscard]] bool on_own_pool() const noexcept {
